@@ -1,0 +1,15 @@
+noinst_LTLIBRARIES += base/libbase.la
+base_libbase_la_SOURCES = \
+	base/cpu.h \
+	base/diag.c base/diag.h \
+	base/job.h \
+	base/machine.c base/machine.h \
+	base/range.h \
+	base/settings.c base/settings.h base/settings_table.h \
+	base/thread.c base/thread.h \
+	base/wait.c base/wait.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/settings
+tests_unit_settings_LDADD = base/libbase.la $(CMOCKA_LIBS)
+endif

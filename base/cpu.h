@@ -1,0 +1,65 @@
+/* Everything that depends on the processor or the compiler. No other file may assume x86. */
+#ifndef SH_BASE_CPU_H
+#define SH_BASE_CPU_H
+
+#include <stdatomic.h>
+
+#define SH_CACHE_LINE 64
+
+#define SH_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define SH_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define SH_INLINE static inline __attribute__((always_inline))
+/* On extern data, saves the load through the global offset table. */
+#define SH_HIDDEN __attribute__((visibility("hidden")))
+
+/* Compiles a function once per vector width; the loader picks the widest that the CPU has.
+ * TSan is not yet running when the loader does so. */
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define SH_VECTOR_CLONES __attribute__((target_clones("default", "avx2", "avx512f")))
+#else
+#define SH_VECTOR_CLONES
+#endif
+
+SH_INLINE void sh_cpu_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+SH_INLINE void sh_cpu_prefetch_for_write(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+/* Earlier stores become visible before later stores. */
+SH_INLINE void sh_cpu_order_stores(void)
+{
+#ifdef __SANITIZE_THREAD__ /* which does not model fences */
+    static atomic_int word;
+    atomic_fetch_add(&word, 0);
+#else
+    atomic_thread_fence(memory_order_release);
+#endif
+}
+
+/* Earlier stores are visible everywhere before any later load or store. */
+SH_INLINE void sh_cpu_complete_stores(void)
+{
+#ifdef __SANITIZE_THREAD__
+    sh_cpu_order_stores();
+#elif defined(__x86_64__)
+    /* Below the stack pointer, so that the return address is not held up behind the lock. */
+    __asm__ volatile("lock addl $0, -64(%%rsp)" : : : "memory", "cc");
+#else
+    atomic_thread_fence(memory_order_seq_cst);
+#endif
+}
+
+#endif

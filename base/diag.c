@@ -1,0 +1,135 @@
+#include "base/diag.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int own_pe = -1;
+static bool debugging;
+static struct sh_fatal_hooks fatal_hooks;
+static const char *(*find_site)(const char *routine);
+
+void sh_diag_set_fatal_hooks(struct sh_fatal_hooks hooks)
+{
+    fatal_hooks = hooks;
+}
+
+void sh_diag_set_site_finder(const char *(*find)(const char *routine))
+{
+    find_site = find;
+}
+
+void sh_diag_set_pe(int pe)
+{
+    own_pe = pe;
+}
+
+void sh_diag_set_debug(bool on)
+{
+    debugging = on;
+}
+
+/* One write, so that lines of different PEs and threads never mix. */
+static void print_line(const char *kind, const char *routine, const char *site, const char *format,
+                       va_list arguments)
+{
+    int saved_errno = errno;
+    char text[1400];
+    vsnprintf(text, sizeof text, format, arguments);
+    if (site)
+        snprintf(text + strlen(text), sizeof text - strlen(text), " (called at %s)", site);
+    for (char *c = text; *c; c++) {
+        if ((unsigned char)*c < ' ') /* from a quoted value; it must not drive the terminal */
+            *c = '?';
+    }
+    char pe[24] = "";
+    if (own_pe >= 0)
+        snprintf(pe, sizeof pe, "PE %d: ", own_pe);
+    char line[sizeof text + 200];
+    snprintf(line, sizeof line, "symheap: %s%.20s%.100s%s%s\n", pe, kind, routine ? routine : "",
+             routine ? ": " : "", text);
+    while (write(STDERR_FILENO, line, strlen(line)) < 0 && errno == EINTR) {
+    }
+    errno = saved_errno;
+}
+
+bool sh_fail(struct sh_error *error, const char *format, ...)
+{
+    char text[sizeof error->text]; /* an argument may be error->text itself */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    memcpy(error->text, text, sizeof text);
+    return false;
+}
+
+void sh_die(const char *routine, const char *format, ...)
+{
+    static atomic_flag dying = ATOMIC_FLAG_INIT;
+    if (fatal_hooks.before_message)
+        fatal_hooks.before_message();
+    if (atomic_flag_test_and_set(&dying)) {
+        sleep(2); /* the first thread to fail has the cause, and ends the process sooner */
+        _exit(EXIT_FAILURE);
+    }
+    int cause = errno;
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    const char *site = routine && find_site ? find_site(routine) : NULL;
+    errno = cause;
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("", routine, site, format, arguments);
+    va_end(arguments);
+    if (fatal_hooks.after_message)
+        fatal_hooks.after_message();
+    _exit(EXIT_FAILURE);
+}
+
+void sh_warn(const char *routine, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("warning: ", routine, NULL, format, arguments);
+    va_end(arguments);
+}
+
+void sh_debug(const char *format, ...)
+{
+    if (!debugging)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("debug: ", NULL, NULL, format, arguments);
+    va_end(arguments);
+}
+
+void *sh_alloc(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size ? size : 1);
+    if (!memory)
+        sh_die(NULL, "no private memory for %zu items of %zu bytes; raise the memory limit", count,
+               size);
+    return memory;
+}
+
+struct sh_size_text sh_size_text(size_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    while (amount >= 1024) {
+        amount /= 1024;
+        unit++;
+    }
+    struct sh_size_text size;
+    snprintf(size.text, sizeof size.text, "%.4g %s", amount, units[unit]);
+    return size;
+}

@@ -1,0 +1,19 @@
+/* What this process may really use of the machine, control groups included. */
+#ifndef SH_BASE_MACHINE_H
+#define SH_BASE_MACHINE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The control group's CPU quota in whole CPUs, at least 1; INT_MAX without a quota. */
+int sh_machine_cpu_quota(void);
+
+/* Bytes of physical memory, or the control group's limit where that is lower. */
+size_t sh_machine_memory(void);
+
+/* The monotonic clock. */
+uint64_t sh_now_ns(void);
+
+size_t sh_page_size(void);
+
+#endif

@@ -1,0 +1,166 @@
+"""Samples, and the ratios and verdicts that follow from them."""
+
+import statistics
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Iterable, Optional, Sequence
+
+from .libraries import Library, Role
+from .rows import Group, Row
+
+# Where the target is parity, a ratio this close to 1 is a tie.
+TIE = 0.95
+# Distances within this factor of each other count as the same.
+ALIKE = 1.3
+
+
+@dataclass(frozen=True)
+class Sample:
+    """All in nanoseconds. bench/distance.h explains distances; 0 is one not measured."""
+
+    time: float
+    distance_before: float = 0
+    distance_after: float = 0
+
+    def is_at(self, distance: float) -> bool:
+        return all(distance / ALIKE <= mine <= distance * ALIKE
+                   for mine in (self.distance_before, self.distance_after))
+
+
+@dataclass
+class Series:
+    """One piece of work under one library's settings."""
+
+    rounds: list[list[Sample]] = field(default_factory=list)
+    failure: str = ""  # absent, no build, crash, timeout or wrong
+    unlike: bool = False  # measured, but never at the table's distance
+
+    def at(self, distance: float) -> "Series":
+        kept = [[sample for sample in samples if sample.is_at(distance)] for samples in self.rounds]
+        if any(kept):
+            return Series([samples for samples in kept if samples], self.failure)
+        return Series(self.rounds, self.failure, unlike=bool(self.rounds))
+
+    def lacks_rounds_at(self, distance: float) -> bool:
+        """Two are the fewest that show a spread."""
+        kept = self.at(distance)
+        return kept.unlike or len(kept.rounds) < min(2, len(self.rounds))
+
+    @property
+    def times(self) -> list[float]:
+        return [statistics.median(sample.time for sample in samples) for samples in self.rounds]
+
+    @property
+    def usable(self) -> bool:
+        return bool(self.times) and self.failure != "wrong"
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.times)
+
+    @property
+    def spread(self) -> float:
+        """Half the range, as a fraction of the median."""
+        return (max(self.times) - min(self.times)) / 2 / self.median
+
+
+def commonest_distance(everything: Sequence[Series]) -> float:
+    """The one at which most series have a sample. The times have no say in it."""
+    samples = [[sample for samples in series.rounds for sample in samples] for series in everything]
+
+    def coverage(distance: float) -> tuple[int, int]:
+        counts = [sum(sample.is_at(distance) for sample in series) for series in samples]
+        return sum(count > 0 for count in counts), sum(counts)
+
+    candidates = {sample.distance_before for series in samples for sample in series}
+    return max(sorted(candidates), key=coverage, default=0)
+
+
+def fastest(candidates: Iterable[Series]) -> Series:
+    """Failing that, one that says what went wrong."""
+    everything = list(candidates)
+    usable = [series for series in everything if series.usable]
+    if usable:
+        return min(usable, key=lambda series: series.median)
+    return next((series for series in everything if series.failure), Series())
+
+
+@dataclass(frozen=True)
+class Line:
+    row: Row
+    cells: dict[str, Series]  # by library name
+    ratio: Optional[float]
+    verdict: str  # met, tied, MISSED, FAILED, or nothing without a target and a ratio
+
+
+@dataclass(frozen=True)
+class Table:
+    group: Group
+    columns: list[str]
+    lines: list[Line]
+    not_run: str = ""  # the reason
+    distance: float = 0
+
+
+class Measurements:
+    """Everything measured in one group."""
+
+    def __init__(self, group: Group, libraries: Sequence[Library]) -> None:
+        self.group = group
+        self.libraries = [library for library in libraries if library.takes_part(group)]
+        self._series: dict[tuple[str, str], dict[int, Series]] = defaultdict(dict)
+        self._distance = 0.0
+
+    def series(self, library: Library, variant: int, work: str) -> Series:
+        return self._series[library.name, work].setdefault(variant, Series())
+
+    def distance(self) -> float:
+        return commonest_distance(
+            [series for variants in self._series.values() for series in variants.values()])
+
+    def best(self, role: Role, *works: Optional[str]) -> Series:
+        return fastest(self._best_variant(library, work) for library in self.libraries
+                       if library.role is role for work in works)
+
+    def _best_variant(self, library: Library, work: Optional[str]) -> Series:
+        return fastest(series.at(self._distance)
+                       for series in self._series[library.name, work or ""].values())
+
+    def _cell(self, library: Library, row: Row) -> Series:
+        if library.role is Role.FLOOR:
+            return self._best_variant(library, row.floor)
+        if row.both_ways and library.role is not Role.SYMHEAP:
+            return Series()
+        return self._best_variant(library, row.work)
+
+    def _line(self, row: Row) -> Line:
+        cells = {library.name: self._cell(library, row) for library in self.libraries}
+        ours = self.best(Role.SYMHEAP, row.work)
+        theirs = (self.best(Role.SYMHEAP, row.versus) if row.versus
+                  else self.best(Role.PEER, row.work, row.other_form))
+        if ours.failure:
+            return Line(row, cells, None, "FAILED")
+        if not ours.usable or not theirs.usable:
+            return Line(row, cells, None, "")
+        ratio = theirs.median / ours.median
+        if row.both_ways:
+            ratio = min(ratio, 1 / ratio)
+        return Line(row, cells, ratio, verdict(row, ratio, ours, theirs))
+
+    def table(self) -> Table:
+        self._distance = self.distance()
+        return Table(self.group, [library.name for library in self.libraries],
+                     [self._line(row) for row in self.group.rows], distance=self._distance)
+
+
+def verdict(row: Row, ratio: float, ours: Series, theirs: Series) -> str:
+    if row.target is None:
+        return ""
+    if ratio >= row.target:
+        return "met"
+    # Each median inside the other's range: the rounds cannot tell the two apart.
+    mingled = all(min(a.times) <= b.median <= max(a.times)
+                  for a, b in ((ours, theirs), (theirs, ours)))
+    if row.target == 1 and (ratio >= TIE or mingled):
+        return "tied"
+    return "MISSED"

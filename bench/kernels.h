@@ -1,0 +1,23 @@
+/* The OpenSHMEM kernels. They keep to version 1.4; those that need more are left out of a build
+ * with an older library, and so are reported as absent. */
+#ifndef BENCH_KERNELS_H
+#define BENCH_KERNELS_H
+
+#include "harness.h"
+
+#include <shmem.h>
+
+#define HAVE_TEAMS (SHMEM_MAJOR_VERSION * 100 + SHMEM_MINOR_VERSION >= 105)
+/* Some libraries ship sessions before they claim 1.6. */
+#ifdef SHMEM_CTX_SESSION_BATCH
+#define HAVE_SESSIONS 1
+#else
+#define HAVE_SESSIONS 0
+#endif
+
+extern const struct kernel one_sided_kernels[], collective_kernels[], thread_kernels[];
+
+/* Ends the thread that the thread kernels started, if any. */
+void stop_second_thread(void);
+
+#endif

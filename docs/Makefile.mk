@@ -1,0 +1,9 @@
+dist_man_MANS += docs/man/symheap.7 docs/man/shmemx_heap_info.3
+
+check_PROGRAMS += docs/settings_manual
+docs_settings_manual_LDADD = base/libbase.la
+
+.PHONY: settings-manual
+settings-manual: docs/settings_manual$(EXEEXT)
+	docs/settings_manual >"$(srcdir)/docs/settings.md"
+	docs/settings_manual man >"$(srcdir)/docs/man/symheap.7"

@@ -1,0 +1,12 @@
+include_HEADERS = include/shmem.h include/shmemx.h include/pshmem.h
+
+mppincludedir = $(includedir)/mpp
+mppinclude_HEADERS = include/mpp/shmem.h include/mpp/shmemx.h include/mpp/pshmem.h
+
+pkginclude_HEADERS = \
+	include/symheap/families.h \
+	include/symheap/generics.h \
+	include/symheap/inline.h \
+	include/symheap/overloads.h \
+	include/symheap/routines.h \
+	include/symheap/types.h

@@ -1,0 +1,169 @@
+#include "launcher/lost_hosts.h"
+
+#include "base/settings.h"
+#include "launcher/environment.h"
+
+#include <arpa/inet.h>
+#include <dirent.h>
+#include <netinet/tcp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int lost_hosts_patience(const struct words *of_job)
+{
+    enum { LONGEST = 24 * 3600 };
+    static const char name[] = "SYMHEAP_PEER_TIMEOUT";
+    char *value = environment_setting(of_job, name);
+    if (*value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+    free(value);
+    struct sh_error error;
+    if (!sh_settings_load(&error) || sh_settings.peer_timeout <= 0)
+        return 0;
+    double seconds = sh_settings.peer_timeout;
+    return seconds < 1 ? 1 : seconds > LONGEST ? LONGEST : (int)seconds;
+}
+
+static void add_parameter_unless_set(struct words *command, const char *name, int value)
+{
+    char *variable = format_text("PRTE_MCA_%s", name);
+    if (!getenv(variable)) {
+        words_add(command, "--prtemca");
+        words_add(command, name);
+        words_add_format(command, "%d", value);
+    }
+    free(variable);
+}
+
+/* How long a connection may go unanswered. One lost packet is no stall. */
+static int stall_limit(int patience)
+{
+    return patience < 4 ? 2 : patience / 2;
+}
+
+/* The keepalive makes an idle connection show a stall, and ends the daemon beyond it. It expires
+ * after the watcher has acted, because prterun would take the loss for a success, and before a PE
+ * gives up, because that sets off a message, and TCP probes only while none is under way. */
+void lost_hosts_add_keepalive(struct words *command, int patience)
+{
+    int interval = patience < 8 ? 1 : patience / 8;
+    add_parameter_unless_set(command, "oob_tcp_keepalive_time", interval);
+    add_parameter_unless_set(command, "oob_tcp_keepalive_intvl", interval);
+    add_parameter_unless_set(command, "oob_tcp_keepalive_probes",
+                             stall_limit(patience) / interval + 2);
+}
+
+static bool owns_socket(pid_t owner, unsigned long inode)
+{
+    char *path = format_text("/proc/%d/fd", (int)owner);
+    DIR *descriptors = opendir(path);
+    free(path);
+    if (!descriptors)
+        return false;
+    bool found = false;
+    struct stat file;
+    for (const struct dirent *entry; !found && (entry = readdir(descriptors));)
+        found = fstatat(dirfd(descriptors), entry->d_name, &file, 0) == 0 &&
+                S_ISSOCK(file.st_mode) && file.st_ino == inode;
+    closedir(descriptors);
+    return found;
+}
+
+/* A connection whose data or probes the other host's kernel does not acknowledge. */
+struct stall {
+    unsigned long inode;
+    struct in_addr peer;
+    int seconds; /* 0 if there is no such connection */
+};
+
+static bool read_stall(const char *line, struct stall *stall)
+{
+    char peer[9], state[3], retransmissions[9], probes[11], inode[21];
+    if (sscanf(line, "%*s %*s %8s%*s %2s %*s %*s %8s %*s %10s %20s", peer, state, retransmissions,
+               probes, inode) != 5)
+        return false;
+    *stall = (struct stall){strtoul(inode, NULL, 10), {(in_addr_t)strtoul(peer, NULL, 16)}, 1};
+    return strtoul(state, NULL, 16) == TCP_ESTABLISHED &&
+           (strtoul(retransmissions, NULL, 16) || strtoul(probes, NULL, 10));
+}
+
+/* The stall of a second ago if it lasts, or else any other. */
+static struct stall follow_stall(pid_t owner, struct stall earlier)
+{
+    struct stall found = {0}, stall;
+    FILE *table = fopen("/proc/net/tcp", "r");
+    if (!table)
+        return found;
+    for (char line[256]; fgets(line, sizeof line, table);) {
+        if (!read_stall(line, &stall))
+            continue;
+        if (earlier.seconds && stall.inode == earlier.inode) {
+            found = stall;
+            found.seconds += earlier.seconds;
+        } else if (!found.seconds && owns_socket(owner, stall.inode)) {
+            found = stall;
+        }
+    }
+    fclose(table);
+    return found;
+}
+
+static void kill_siblings(pid_t parent)
+{
+    char *path = format_text("/proc/%d/task/%d/children", (int)parent, (int)parent);
+    FILE *children = fopen(path, "r");
+    free(path);
+    if (!children)
+        return;
+    int pid;
+    for (char word[16]; fscanf(children, "%15s", word) == 1;) {
+        if (parse_count(word, &pid) && pid != getpid())
+            kill(pid, SIGKILL);
+    }
+    fclose(children);
+}
+
+static _Noreturn void watch_prterun(pid_t prterun, int patience)
+{
+    enum { GRACE_SECONDS = 2, MORE_REQUESTS = 3 };
+    struct stall stall = {0};
+    while (stall.seconds < stall_limit(patience)) {
+        sleep(1);
+        stall = follow_stall(prterun, stall);
+    }
+    complain("the host at %s has not answered prterun for %d s, so the job ends; check that host "
+             "and the network, or raise SYMHEAP_PEER_TIMEOUT",
+             inet_ntoa(stall.peer), stall.seconds);
+    kill(prterun, SIGTERM); /* it ends the PEs that it can reach */
+    sleep(GRACE_SECONDS);
+    kill_siblings(prterun);                   /* the ssh to the lost host would outlive it */
+    for (int i = 0; i < MORE_REQUESTS; i++) { /* asked often enough, it stops waiting */
+        kill(prterun, SIGTERM);
+        sleep(1);
+    }
+    kill(prterun, SIGKILL);
+    _exit(EXIT_FAILURE);
+}
+
+/* The watcher is a child of prterun and dies with it, so that signals, the terminal and the exit
+ * status are still prterun's own. */
+void lost_hosts_watch(int patience)
+{
+    pid_t prterun = getpid();
+    if (fork() != 0)
+        return;
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != prterun)
+        _exit(EXIT_SUCCESS);
+    watch_prterun(prterun, patience);
+}

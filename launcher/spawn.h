@@ -1,0 +1,21 @@
+/* Starting the PEs of a one-host job. */
+#ifndef SH_LAUNCHER_SPAWN_H
+#define SH_LAUNCHER_SPAWN_H
+
+#include "launcher/binding.h"
+
+#include <sys/types.h>
+
+/* Call before anything changes oshrun's environment, which the PEs inherit. */
+void spawn_take_environment(const struct options *options);
+
+/* Raises the limit on open files as far as `npes` need, or ends oshrun. */
+void spawn_prepare(int npes);
+
+/* Returns -1 and sets errno if there can be no new process. */
+pid_t spawn_pe(int pe, const struct program *program, struct binding binding);
+
+/* Once a PE has ended: the errno with which its program failed to start, or 0. */
+int spawn_error(int pe);
+
+#endif

@@ -1,0 +1,49 @@
+# SYMHEAP_FIND(VARIABLE, option, pkg-config-module, Debian-package, required|optional)
+# Adds --with-OPTION[=PREFIX]; sets VARIABLE_CFLAGS, VARIABLE_LIBS, have_OPTION (yes or no), the
+# HAVE_VARIABLE define and conditional, and a line of the summary.
+AC_DEFUN([SYMHEAP_FIND], [
+  AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2=PREFIX], [use $2 from PREFIX ($5)])])
+  have_$2=no
+  symheap_saved_path=$PKG_CONFIG_PATH
+  symheap_rpath=
+  AS_CASE(["$with_$2"], [""|yes|no], [], [
+    for symheap_dir in "$with_$2/lib64" "$with_$2"/lib/*-linux-gnu "$with_$2/lib"; do
+      AS_IF([test -f "$symheap_dir/pkgconfig/$3.pc"], [symheap_rpath=$symheap_dir])
+    done
+    AS_IF([test -z "$symheap_rpath"],
+      [AC_MSG_ERROR([--with-$2=$with_$2: there is no lib/pkgconfig/$3.pc under that prefix])])
+    export PKG_CONFIG_PATH="$symheap_rpath/pkgconfig:$PKG_CONFIG_PATH"])
+  AS_IF([test "x$with_$2" != xno], [PKG_CHECK_MODULES([$1], [$3], [have_$2=yes], [:])])
+  AS_IF([test "$have_$2" = yes], [
+    # Warnings in other projects' headers are not ours to fix.
+    $1_CFLAGS=`echo " $$1_CFLAGS" | sed 's| -I/usr/include | |g; s/ -I/ -isystem /g'`
+    AS_IF([test -n "$symheap_rpath"], [$1_LIBS="$$1_LIBS -Wl,-rpath,$symheap_rpath"])
+    AC_DEFINE([HAVE_$1], [1], [Whether $2 was found])
+    SYMHEAP_SUMMARY([$2], [`$PKG_CONFIG --modversion $3 2>/dev/null || echo yes` $symheap_rpath])
+  ], [test $5 = required || test "x${with_$2:-no}" != xno], [
+    AC_MSG_ERROR([$2 was not found; install it (Debian: $4) or give --with-$2=PREFIX])
+  ], [
+    SYMHEAP_SUMMARY([$2], [no (Debian: $4)])
+  ])
+  PKG_CONFIG_PATH=$symheap_saved_path
+  AM_CONDITIONAL([HAVE_$1], [test "$have_$2" = yes])
+])
+
+AC_DEFUN([SYMHEAP_REQUIRED_LIBRARIES], [
+  SYMHEAP_FIND([PMIX], [pmix], [pmix], [libpmix-dev], [required])
+  SYMHEAP_FIND([HWLOC], [hwloc], [hwloc], [libhwloc-dev], [required])
+  SYMHEAP_FIND([CMOCKA], [cmocka], [cmocka], [libcmocka-dev], [optional])
+  AC_SEARCH_LIBS([dlopen], [dl])
+  AC_SEARCH_LIBS([shm_open], [rt])
+])
+
+# SYMHEAP_SUMMARY(label, text) adds a line to what configure prints last.
+AC_DEFUN([SYMHEAP_SUMMARY], [
+  symheap_summary_text="$2"
+  symheap_summary="$symheap_summary
+`printf '  %-12s %s' '$1' "$symheap_summary_text"`"
+])
+
+AC_DEFUN([SYMHEAP_PRINT_SUMMARY], [
+  printf '\n%s will install under %s, with:%s\n' "$PACKAGE_STRING" "$prefix" "$symheap_summary"
+])

@@ -1,0 +1,24 @@
+noinst_LTLIBRARIES += memheap/libmemheap.la
+memheap_libmemheap_la_SOURCES = \
+	memheap/allocator.c memheap/allocator.h \
+	memheap/backing.h \
+	memheap/budget.c memheap/budget.h \
+	memheap/call.h \
+	memheap/extents.c memheap/extents.h \
+	memheap/globals.c memheap/globals.h \
+	memheap/growth.c memheap/growth.h \
+	memheap/handover.c memheap/handover.h \
+	memheap/heap.c memheap/heap.h \
+	memheap/image.c memheap/image.h \
+	memheap/neighbours.c memheap/neighbours.h \
+	memheap/numa.c memheap/numa.h \
+	memheap/pages.c memheap/pages.h \
+	memheap/remap.c memheap/remap.h \
+	memheap/reserve.c memheap/reserve.h \
+	memheap/space.c memheap/space.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/allocator tests/unit/memheap
+tests_unit_memheap_LDADD = memheap/libmemheap.la sshmem/libsshmem.la base/libbase.la $(CMOCKA_LIBS)
+tests_unit_allocator_LDADD = memheap/libmemheap.la base/libbase.la $(CMOCKA_LIBS)
+endif

@@ -1,0 +1,140 @@
+#include "memheap/backing.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+static struct extent_list {
+    atomic_size_t committed;
+    bool has_staged;
+    struct sh_backing backings[SH_MAX_EXTENTS];
+} lists[SH_SEGMENT_COUNT];
+
+/* Guards staging and the pinned flags. It is held while pages are released or replaced, so that a
+ * device registers either before, and stops that, or after, and sees the new pages. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+size_t sh_extent_count(enum sh_segment segment)
+{
+    /* Pairs with the commit: whoever counts an extent can read its bounds. */
+    return atomic_load_explicit(&lists[segment].committed, memory_order_acquire);
+}
+
+struct sh_backing *sh_backing_at(enum sh_segment segment, size_t index)
+{
+    return &lists[segment].backings[index];
+}
+
+struct sh_extent sh_extent_at(enum sh_segment segment, size_t index)
+{
+    return sh_backing_at(segment, index)->extent;
+}
+
+void sh_extent_pin(enum sh_segment segment, size_t index)
+{
+    pthread_mutex_lock(&lock);
+    sh_backing_at(segment, index)->shm.pinned = true;
+    pthread_mutex_unlock(&lock);
+}
+
+void sh_extents_keep_inheritable(void)
+{
+    const enum sh_segment globals[] = {SH_SEGMENT_GLOBALS, SH_SEGMENT_MORE_GLOBALS};
+    for (size_t i = 0; i < sizeof globals / sizeof *globals; i++) {
+        const struct sh_view *own = &sh_space.own[globals[i]];
+        if (own->size)
+            madvise(own->base, own->size, MADV_DOFORK);
+    }
+}
+
+const char *sh_extents_device(void)
+{
+    return sh_settings.backend == SH_BACKEND_VERBS ? sh_shm_device() : NULL;
+}
+
+struct sh_backing *sh_backing_stage(enum sh_segment segment, const struct sh_backing *backing)
+{
+    pthread_mutex_lock(&lock);
+    struct sh_backing *staged = sh_backing_at(segment, sh_extent_count(segment));
+    *staged = *backing;
+    lists[segment].has_staged = true;
+    pthread_mutex_unlock(&lock);
+    return staged;
+}
+
+static void settle(enum sh_segment segment, size_t count)
+{
+    pthread_mutex_lock(&lock);
+    lists[segment].has_staged = false;
+    atomic_store_explicit(&lists[segment].committed, count, memory_order_release);
+    pthread_mutex_unlock(&lock);
+}
+
+void sh_backing_commit(enum sh_segment segment)
+{
+    size_t index = sh_extent_count(segment);
+    struct sh_extent extent = sh_extent_at(segment, index);
+    settle(segment, index + 1);
+    /* After the count, so that every offset below the size has its extent. */
+    atomic_store_explicit(&sh_space.own[segment].size, extent.offset + extent.size,
+                          memory_order_release);
+}
+
+void sh_backing_withdraw(enum sh_segment segment)
+{
+    settle(segment, sh_extent_count(segment));
+}
+
+void sh_backing_clear(enum sh_segment segment)
+{
+    sh_space.own[segment].size = 0;
+    sh_space.own[segment].base = NULL;
+    settle(segment, 0);
+}
+
+void sh_backing_lend(enum sh_segment segment, size_t index,
+                     void (*use)(int context, const struct sh_backing *backing), int context)
+{
+    pthread_mutex_lock(&lock);
+    if (index < sh_extent_count(segment) + lists[segment].has_staged)
+        use(context, sh_backing_at(segment, index));
+    pthread_mutex_unlock(&lock);
+}
+
+struct part {
+    struct sh_shm *shm;
+    size_t offset, size;
+};
+
+static struct part lock_part(enum sh_segment segment, struct sh_range range)
+{
+    struct sh_backing *backing = sh_backing_at(segment, 0);
+    while (range.start >= backing->extent.offset + backing->extent.size)
+        backing++;
+    pthread_mutex_lock(&lock);
+    return (struct part){&backing->shm, backing->lead + range.start - backing->extent.offset,
+                         sh_range_size(range)};
+}
+
+static bool unlock_with(bool result)
+{
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+bool sh_backing_secure(enum sh_segment segment, struct sh_range range, struct sh_error *error)
+{
+    struct part part = lock_part(segment, range);
+    return unlock_with(sh_shm_secure(part.shm, part.offset, part.size, error));
+}
+
+bool sh_backing_release(enum sh_segment segment, struct sh_range range)
+{
+    struct part part = lock_part(segment, range);
+    return unlock_with(sh_shm_release(part.shm, part.offset, part.size));
+}
+
+bool sh_backing_make_huge(enum sh_segment segment, struct sh_range range)
+{
+    struct part part = lock_part(segment, range);
+    return unlock_with(sh_shm_make_huge(part.shm, part.offset, part.size));
+}

@@ -1,0 +1,37 @@
+/* The symmetric heap. Collective calls synchronise through job->agree_max; the caller has already
+ * completed its own traffic. `routine` names the public routine in messages. */
+#ifndef SH_MEMHEAP_HEAP_H
+#define SH_MEMHEAP_HEAP_H
+
+#include "base/job.h"
+
+#include <stdbool.h>
+
+/* Collective, after sh_space_start. Agrees on the base, creates the heap and maps the neighbours'.
+ * Dies on failure, and if the PEs' heap settings differ. */
+void sh_heap_start(const struct sh_job *job);
+
+/* Local, before sh_space_stop. */
+void sh_heap_stop(void);
+
+/* Collective; ends with a barrier. `size` is not 0; `alignment` is a power of two, or 0 for the
+ * default. Returns NULL on every PE, with one message, if any PE cannot have the block. */
+void *sh_heap_allocate(const char *routine, size_t size, size_t alignment, bool zeroed);
+
+/* Collective; starts with a barrier. Dies unless `block` is a live block. */
+void sh_heap_free(const char *routine, void *block);
+
+/* Collective, with barriers on both sides. `block` is not NULL and `size` not 0. */
+void *sh_heap_resize(const char *routine, void *block, size_t size);
+
+struct sh_heap_info {
+    void *base;
+    size_t size;  /* now */
+    size_t used;  /* in live blocks */
+    size_t limit; /* what it may grow to */
+    size_t page_size;
+    const char *backend;
+};
+struct sh_heap_info sh_heap_info(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* The memory under the heap's blocks, tracked in chunks of one huge page: secured when first
+ * handed out, made huge under large blocks, and given back when enough lies idle. All local. */
+#ifndef SH_MEMHEAP_PAGES_H
+#define SH_MEMHEAP_PAGES_H
+
+#include "base/diag.h"
+#include "memheap/allocator.h"
+
+void sh_pages_start(size_t limit);
+void sh_pages_stop(void);
+
+/* Makes the block safe to touch. Keeps its contents unless `zeroed`. */
+bool sh_pages_occupy(struct sh_range block, bool zeroed, struct sh_error *error);
+
+/* Commits an occupied block as huge pages, as far as the system has them. */
+void sh_pages_make_huge(struct sh_range block);
+
+/* For a range that was occupied, in whole or part, once `books` no longer list it. */
+void sh_pages_vacate(const struct sh_allocator *books, struct sh_range block);
+
+/* Gives back all idle chunks now. */
+void sh_pages_trim(void);
+
+#endif

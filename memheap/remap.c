@@ -1,0 +1,161 @@
+/* A store to a global between its copy and the swap would be lost. Sanitizers may keep their own
+ * state among the globals, so that stretch makes raw system calls, which they do not intercept. */
+#include "memheap/remap.h"
+
+#include "base/machine.h"
+#include "memheap/reserve.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Unlike memcpy, this may cross ASan's red zones. Leaving zeros out spares untouched pages. */
+__attribute__((no_sanitize("address", "thread"))) static void
+copy_words(char *copy, struct sh_range all, struct sh_range part, bool with_zeros)
+{
+    volatile uint64_t *to = (volatile uint64_t *)(copy + (part.start - all.start));
+    const volatile uint64_t *from = (const volatile uint64_t *)part.start;
+    for (size_t i = 0, words = sh_range_size(part) / sizeof *to; i < words; i++) {
+        uint64_t word = from[i];
+        if (with_zeros || word)
+            to[i] = word;
+    }
+}
+
+/* Without the page map, every page is read. */
+static void copy_touched_bss(char *copy, const struct sh_image_data *data, int pagemap, size_t page)
+{
+    enum { BATCH = 512 };
+    const uint64_t present_or_swapped = UINT64_C(3) << 62;
+    for (uintptr_t start = data->bss; start < data->pages.end; start += BATCH * page) {
+        uint64_t entries[BATCH];
+        size_t count = sh_min(BATCH, (data->pages.end - start) / page);
+        size_t bytes = count * sizeof *entries;
+        bool known = syscall(SYS_pread64, pagemap, entries, bytes,
+                             start / page * sizeof *entries) == (long)bytes;
+        for (size_t i = 0; i < count; i++) {
+            struct sh_range one = {start + i * page, start + (i + 1) * page};
+            if (!known || entries[i] & present_or_swapped)
+                copy_words(copy, data->pages, one, false);
+        }
+    }
+}
+
+/* Returns 0 or an error number. */
+static int copy_and_swap(const struct sh_remap *remap, const struct sh_image_data *data)
+{
+    size_t page = sh_page_size();
+    int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+
+    char *copy = remap->shm.base + remap->lead;
+    copy_words(copy, data->pages, (struct sh_range){data->pages.start, data->bss}, false);
+    copy_touched_bss(copy, data, pagemap, page);
+    long mapped = syscall(SYS_mmap, data->pages.start, sh_range_size(data->pages),
+                          (long)(PROT_READ | PROT_WRITE), (long)(MAP_SHARED | MAP_FIXED),
+                          (long)remap->shm.fd, remap->lead);
+    int failure = mapped == -1 ? errno : 0;
+
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (pagemap >= 0)
+        close(pagemap);
+    return failure;
+}
+
+static bool fill(struct sh_remap *remap, const struct sh_image_data *data, struct sh_error *error)
+{
+    struct stat file;
+    if (fstat(remap->shm.fd, &file) != 0)
+        return sh_fail(error, "the %s back end cannot hold them",
+                       sh_shm_backend_name(remap->shm.key.backend));
+    remap->device = file.st_dev;
+    remap->inode = file.st_ino;
+    if (!sh_shm_secure(&remap->shm, remap->lead, sh_range_size(data->pages), error))
+        return false;
+    errno = copy_and_swap(remap, data);
+    if (errno)
+        return sh_fail(error, "cannot map shared memory over them: %m");
+    madvise(remap->shm.base, remap->shm.key.size, MADV_DONTDUMP);
+    return true;
+}
+
+bool sh_remap_share(struct sh_remap *remap, const struct sh_image_data *data,
+                    struct sh_error *error)
+{
+    struct sh_remap made = {.shared = true, .pages = data->pages};
+    if (sh_range_size(sh_range_inward(data->pages, SH_HUGE_PAGE)))
+        made.lead = data->pages.start % SH_HUGE_PAGE;
+    size_t size = made.lead + sh_range_size(data->pages);
+    char *base = sh_reserve(size);
+    if (!base)
+        return sh_fail(error, "no %s of address space: %m", sh_size_text(size).text);
+    if (sh_shm_create(&made.shm, SH_BACKEND_AUTO, SH_HUGE_PAGES_OFF, base, size, error)) {
+        if (fill(&made, data, error)) {
+            *remap = made;
+            return true;
+        }
+        sh_shm_destroy(&made.shm);
+    }
+    sh_unreserve(base, size);
+    return false;
+}
+
+bool sh_remap_has_descriptor(const struct sh_remap *remap)
+{
+    struct stat file;
+    return syscall(SYS_fstat, remap->shm.fd, &file) == 0 && file.st_dev == remap->device &&
+           file.st_ino == remap->inode;
+}
+
+/* The next stretch at or after `from` that has pages. Reading a hole would commit it. */
+static struct sh_range next_data(const struct sh_remap *remap, uintptr_t from)
+{
+    uintptr_t origin = remap->pages.start - remap->lead;
+    off_t start = lseek(remap->shm.fd, (off_t)(from - origin), SEEK_DATA);
+    if (start < 0 && errno == ENXIO)
+        return (struct sh_range){remap->pages.end, remap->pages.end};
+    off_t end = start < 0 ? -1 : lseek(remap->shm.fd, start, SEEK_HOLE);
+    if (end < 0)
+        return (struct sh_range){from, remap->pages.end};
+    return (struct sh_range){origin + (size_t)start, origin + (size_t)end};
+}
+
+void *sh_remap_snapshot(const struct sh_remap *remap)
+{
+    struct sh_range all = remap->pages;
+    char *copy = mmap(NULL, sh_range_size(all), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (copy == MAP_FAILED)
+        return NULL;
+    if (!sh_remap_has_descriptor(remap)) {
+        copy_words(copy, all, all, false);
+        return copy;
+    }
+    for (uintptr_t from = all.start; from < all.end;) {
+        struct sh_range data = next_data(remap, from);
+        /* With zeros, as valgrind would report the test of a word that the program never set. */
+        copy_words(copy, all, sh_range_overlap(data, all), true);
+        from = data.end;
+    }
+    return copy;
+}
+
+bool sh_remap_make_private(struct sh_remap *remap, void *snapshot)
+{
+    size_t size = sh_range_size(remap->pages);
+    if (syscall(SYS_mremap, snapshot, size, size, (long)(MREMAP_MAYMOVE | MREMAP_FIXED),
+                remap->pages.start) == -1)
+        return false;
+    if (sh_remap_has_descriptor(remap))
+        close(remap->shm.fd);
+    sh_unreserve(remap->shm.base, remap->shm.key.size);
+    remap->shared = false;
+    return true;
+}

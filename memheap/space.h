@@ -1,0 +1,108 @@
+/* The symmetric address space, and translation into it. */
+#ifndef SH_MEMHEAP_SPACE_H
+#define SH_MEMHEAP_SPACE_H
+
+#include "base/cpu.h"
+#include "base/job.h"
+
+#include <stdbool.h>
+
+enum sh_segment {
+    SH_SEGMENT_HEAP,
+    SH_SEGMENT_GLOBALS,
+    SH_SEGMENT_CONTROL,      /* the runtime's own symmetric memory */
+    SH_SEGMENT_MORE_GLOBALS, /* a second writable range, as in the medium and large code models */
+    SH_SEGMENT_COUNT
+};
+
+/* Sizes are atomic because the heap grows while other threads translate. Relaxed loads suffice:
+ * a thread learns of a new block only from the allocation call, which comes after the store. */
+struct sh_view {
+    _Atomic size_t size; /* 0 where this PE has not mapped the segment */
+    char *base;
+};
+
+struct sh_peer {
+    struct sh_view view[SH_SEGMENT_COUNT];
+};
+
+struct sh_space {
+    unsigned npes; /* 0 outside init and finalize, so that every translation fails */
+    /* By world PE. Only this PE's and its neighbours' entries are ever written; the rest stay on
+     * the kernel's zero page. Programs may remember its address, so it outlives finalize. */
+    struct sh_peer *peers;
+    struct sh_view own[SH_SEGMENT_COUNT];
+};
+
+extern SH_HIDDEN struct sh_space sh_space;
+
+/* A symmetric address in the form that means the same on every PE. */
+struct sh_place {
+    enum sh_segment segment;
+    size_t offset;
+};
+
+SH_INLINE bool sh_view_holds(const struct sh_view *view, size_t offset, size_t bytes)
+{
+    size_t size = atomic_load_explicit(&view->size, memory_order_relaxed);
+    return offset < size && (bytes <= 1 || bytes <= size - offset);
+}
+
+/* Whether `bytes` at the symmetric `address` on `pe` can be reached by loads and stores, and where.
+ * False also for a bad PE or address. An aligned scalar cannot straddle a segment's end, so pass 1
+ * for it and save a comparison. */
+SH_INLINE bool sh_direct(const void *address, size_t bytes, int pe, void **mapped)
+{
+    if (SH_UNLIKELY((unsigned)pe >= sh_space.npes))
+        return false;
+    const struct sh_peer *peer = &sh_space.peers[(unsigned)pe];
+    size_t offset = (uintptr_t)address - (uintptr_t)sh_space.own[SH_SEGMENT_HEAP].base;
+    if (SH_LIKELY(sh_view_holds(&peer->view[SH_SEGMENT_HEAP], offset, bytes))) {
+        *mapped = peer->view[SH_SEGMENT_HEAP].base + offset;
+        return true;
+    }
+    offset = (uintptr_t)address - (uintptr_t)sh_space.own[SH_SEGMENT_GLOBALS].base;
+    if (SH_LIKELY(sh_view_holds(&peer->view[SH_SEGMENT_GLOBALS], offset, bytes))) {
+        *mapped = peer->view[SH_SEGMENT_GLOBALS].base + offset;
+        return true;
+    }
+    return false;
+}
+
+/* Finds the segment, of all four, that holds the whole range. False if it is not symmetric. */
+SH_INLINE bool sh_locate(const void *address, size_t bytes, struct sh_place *place)
+{
+    for (enum sh_segment segment = 0; segment < SH_SEGMENT_COUNT; segment++) {
+        size_t offset = (uintptr_t)address - (uintptr_t)sh_space.own[segment].base;
+        if (sh_view_holds(&sh_space.own[segment], offset, bytes)) {
+            *place = (struct sh_place){segment, offset};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* This PE's mapping of a place on the valid PE `pe`, or NULL if only the network reaches it. */
+SH_INLINE void *sh_mapped(struct sh_place place, size_t bytes, int pe)
+{
+    const struct sh_view *view = &sh_space.peers[pe].view[place.segment];
+    return sh_view_holds(view, place.offset, bytes) ? view->base + place.offset : NULL;
+}
+
+/* Collective. Creates a zeroed control segment, shares it and the globals with the node's PEs and
+ * maps theirs where it can. Must not call job->agree_max. `job` outlives sh_space_stop. */
+void sh_space_start(const struct sh_job *job, size_t control_bytes);
+
+/* Local; all PEs have stopped communicating. The space may be started again. */
+void sh_space_stop(void);
+
+/* Whether this PE has mapped that segment of every PE of its node. True of an absent segment. */
+bool sh_space_node_is_mapped(enum sh_segment segment);
+
+/* Whether the range lies in the executable's constant data, which is alike on every PE. */
+bool sh_space_is_constant(const void *address, size_t bytes);
+
+/* A hash of the executable's layout of globals. PEs with different values cannot share them. */
+uint64_t sh_space_fingerprint(void);
+
+#endif

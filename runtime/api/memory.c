@@ -1,0 +1,110 @@
+/* Memory management. */
+#include "memheap/heap.h"
+#include "runtime/api/export.h"
+#include "runtime/transfer.h"
+
+/* The barriers of these routines complete the default context's traffic. Updates that other
+ * contexts hold back must not outlive their block either. */
+static void complete_traffic(void)
+{
+    sh_contexts_release_updates();
+    sh_drain(&sh_default_context);
+}
+
+static void *allocate(const char *routine, size_t size, size_t alignment, bool zeroed)
+{
+    sh_require_init(routine);
+    if (!size)
+        return NULL;
+    complete_traffic();
+    return sh_heap_allocate(routine, size, alignment, zeroed);
+}
+
+static void *allocate_aligned(const char *routine, size_t alignment, size_t size)
+{
+    if (size && (!alignment || (alignment & (alignment - 1))))
+        sh_die(routine, "alignment %zu is not a power of two; use 8, 16, 32 and so on", alignment);
+    return allocate(routine, size, alignment, false);
+}
+
+static void release(const char *routine, void *block)
+{
+    if (!block)
+        return;
+    sh_require_init(routine);
+    complete_traffic();
+    sh_heap_free(routine, block);
+}
+
+static void *resize(const char *routine, void *block, size_t size)
+{
+    if (!block)
+        return allocate(routine, size, 0, false);
+    if (!size) {
+        release(routine, block);
+        return NULL;
+    }
+    sh_require_init(routine);
+    complete_traffic();
+    return sh_heap_resize(routine, block, size);
+}
+
+SH_API(void *, shmem_malloc, (size_t size))
+{
+    return allocate(SH_ROUTINE, size, 0, false);
+}
+
+/* Every block has its cache lines to itself, which is all that atomics and signals need. */
+SH_API(void *, shmem_malloc_with_hints, (size_t size, long hints))
+{
+    (void)hints;
+    return allocate(SH_ROUTINE, size, 0, false);
+}
+
+SH_API(void *, shmem_calloc, (size_t count, size_t size))
+{
+    return allocate(SH_ROUTINE, sh_bytes_of(count, size), 0, true);
+}
+
+SH_API(void *, shmem_align, (size_t alignment, size_t size))
+{
+    return allocate_aligned(SH_ROUTINE, alignment, size);
+}
+
+SH_API(void *, shmem_realloc, (void *ptr, size_t size))
+{
+    return resize(SH_ROUTINE, ptr, size);
+}
+
+SH_API(void, shmem_free, (void *ptr))
+{
+    release(SH_ROUTINE, ptr);
+}
+
+SH_API(void *, shmalloc, (size_t size))
+{
+    return allocate(SH_ROUTINE, size, 0, false);
+}
+
+SH_API(void *, shmemalign, (size_t alignment, size_t size))
+{
+    return allocate_aligned(SH_ROUTINE, alignment, size);
+}
+
+SH_API(void *, shrealloc, (void *ptr, size_t size))
+{
+    return resize(SH_ROUTINE, ptr, size);
+}
+
+SH_API(void, shfree, (void *ptr))
+{
+    release(SH_ROUTINE, ptr);
+}
+
+SH_API(void, shmemx_heap_info, (shmemx_heap_info_t * info))
+{
+    sh_require_init(SH_ROUTINE);
+    struct sh_heap_info heap = sh_heap_info();
+    *info = (shmemx_heap_info_t){heap.base,  heap.size,      heap.used,
+                                 heap.limit, heap.page_size, heap.backend};
+}

@@ -1,0 +1,115 @@
+#include "runtime/coll/collectives.h"
+
+#include "runtime/coll/placement.h"
+#include "runtime/coll/ring.h"
+#include "runtime/transfer.h"
+
+/* Smaller results are better made in the cache of the PE that will read them. */
+enum { SMALLEST_SHARE = 128 * 1024 };
+
+struct broadcast {
+    char *dest;
+    const char *source;
+    size_t bytes;
+    int root_pe;
+    bool to_root;
+};
+
+static bool is_root(const struct broadcast *call)
+{
+    return call->root_pe == sh_state.job.me;
+}
+
+static void through_mailboxes(struct sh_comm *comm, const struct broadcast *call)
+{
+    static const char zeros[SH_MAILBOX_BYTES];
+    char unwanted[SH_MAILBOX_BYTES];
+    sh_tree_combine(comm, is_root(call) && !call->to_root ? unwanted : call->dest,
+                    is_root(call) ? call->source : zeros, call->bytes, SH_KERNEL(or, uint8_t));
+}
+
+/* The root stands in for the leader of its node. */
+static void between_nodes(struct sh_comm *comm, const struct broadcast *call)
+{
+    struct sh_ring leaders = sh_ring_of_leaders(comm, &comm->by_node);
+    int origin = 0;
+    while (sh_node_of(sh_ring_pe(&leaders, origin)) != sh_node_of(call->root_pe))
+        origin++;
+    leaders.replaced_rank = origin;
+    leaders.replacement = call->root_pe;
+    if (sh_ring_pe(&leaders, leaders.rank) == sh_state.job.me)
+        sh_ring_broadcast(&leaders, call->dest, call->source, call->bytes, origin);
+}
+
+/* The others cannot read a private source, so the root hands it to one of them. */
+static void relay(struct sh_ring *node, const struct broadcast *call)
+{
+    int holder = sh_ring_pe(node, sh_ring_pe(node, 0) == call->root_pe ? 1 : 0);
+    if (is_root(call))
+        sh_comm_put(node->comm, call->dest, call->source, call->bytes, holder);
+    sh_ring_barrier(node);
+    if (!is_root(call) && holder != sh_state.job.me)
+        sh_comm_get(node->comm, call->dest, call->dest, call->bytes, holder);
+}
+
+static void within_roots_node(struct sh_ring *node, const struct broadcast *call,
+                              bool source_is_private)
+{
+    if (source_is_private && node->pes.size > 1)
+        relay(node, call);
+    else if (!is_root(call))
+        sh_comm_get(node->comm, call->dest, call->source, call->bytes, call->root_pe);
+    if (is_root(call) && call->to_root && call->dest != call->source)
+        memmove(call->dest, call->source, call->bytes);
+    sh_ring_sync(node);
+}
+
+/* Each PE copies one share to all, so the source is read once and the root is not idle. */
+static void in_shares(struct sh_ring *node, const struct broadcast *call)
+{
+    bool spare_root = !call->to_root || call->dest == call->source;
+    struct sh_span share = sh_ring_shares(node, call->bytes, node->rank, 1);
+    while (share.bytes) {
+        struct sh_span piece = sh_next_piece(&share);
+        const void *data =
+            sh_comm_view(node->comm, call->source + piece.start, piece.bytes, call->root_pe);
+        for (int distance = 0; distance < node->pes.size; distance++) {
+            int pe = sh_ring_pe(node, sh_ring_ahead(node, distance));
+            if (pe != call->root_pe || !spare_root)
+                sh_comm_put(node->comm, call->dest + piece.start, data, piece.bytes, pe);
+        }
+    }
+    sh_ring_barrier(node);
+}
+
+static void through_buffers(struct sh_comm *comm, const struct broadcast *call)
+{
+    bool source_is_private = sh_tree_any_private(comm, call->source, call->bytes);
+    if (sh_comm_spans_nodes(comm))
+        between_nodes(comm, call);
+    struct sh_ring node = sh_ring_of_cluster(comm, &comm->by_node);
+    if (sh_node_of(call->root_pe) != sh_node_of(sh_state.job.me))
+        sh_ring_copy_from_leader(&node, call->dest, call->bytes);
+    else if (!source_is_private && !sh_comm_spans_nodes(comm) &&
+             call->bytes / (size_t)node.pes.size >= SMALLEST_SHARE)
+        in_shares(&node, call);
+    else
+        within_roots_node(&node, call, source_is_private);
+}
+
+void sh_broadcast(const char *routine, struct sh_comm *comm, void *dest, const void *source,
+                  size_t bytes, int root, bool to_root)
+{
+    struct broadcast call = {dest, source, bytes, sh_pe_set_at(&comm->members.pes, root), to_root};
+    if (call.root_pe < 0)
+        sh_die(routine, "PE_root is %d; give the root's number within the team or set, 0 to %d",
+               root, comm->members.pes.size - 1);
+    if (!bytes)
+        return;
+    sh_require_symmetric(routine, dest, bytes);
+    sh_comm_begin(comm, routine, SH_COLLECTIVE_BROADCAST, bytes + ((uint64_t)root << 32));
+    if (bytes <= SH_MAILBOX_BYTES)
+        through_mailboxes(comm, &call);
+    else
+        through_buffers(comm, &call);
+}

@@ -1,0 +1,167 @@
+#include "runtime/context.h"
+
+#include "runtime/inline_map.h"
+#include "runtime/team.h"
+#include "runtime/transfer.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct sh_context sh_default_context;
+struct sh_context sh_runtime_context;
+struct sh_context sh_invalid_context;
+
+/* The program's contexts form a list that starts at the default one. */
+static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int batch_sessions;
+
+void sh_contexts_start(void)
+{
+    struct sh_pe_set world = {.start = 0, .stride = 1, .size = sh_state.job.npes};
+    sh_default_context = (struct sh_context){.members = world, .team = SHMEM_TEAM_WORLD};
+    sh_runtime_context = (struct sh_context){.members = world, .team = SHMEM_TEAM_WORLD};
+}
+
+void sh_contexts_join_network(void)
+{
+    sh_default_context.net = sh_net_context_create(false);
+    sh_runtime_context.net = sh_net_context_create(false);
+}
+
+struct sh_context *sh_context_create(const char *routine, shmem_team_t team, long options)
+{
+    const struct sh_pe_set *members = sh_team_members(routine, team);
+    struct sh_context *context = calloc(1, sizeof *context);
+    if (!context)
+        return NULL;
+    context->members = *members;
+    context->team = team;
+    if (sh_state.networked)
+        context->net = sh_net_context_create(options & SHMEM_CTX_PRIVATE);
+    pthread_mutex_lock(&list_mutex);
+    context->previous = &sh_default_context;
+    context->next = sh_default_context.next;
+    if (context->next)
+        context->next->previous = context;
+    sh_default_context.next = context;
+    pthread_mutex_unlock(&list_mutex);
+    return context;
+}
+
+/* The caller holds the list's mutex. */
+static void unlink_context(struct sh_context *context)
+{
+    context->previous->next = context->next;
+    if (context->next)
+        context->next->previous = context->previous;
+}
+
+static void release_resources(struct sh_context *context)
+{
+    sh_context_stop_session(context);
+    sh_quiet(context);
+    if (context->net)
+        sh_net_context_destroy(context->net);
+    free(context->queue);
+    *context = (struct sh_context){0};
+}
+
+void sh_context_destroy(const char *routine, struct sh_context *context)
+{
+    if (context == &sh_default_context)
+        sh_die(routine, "SHMEM_CTX_DEFAULT cannot be destroyed; pass a context that you created");
+    pthread_mutex_lock(&list_mutex);
+    const struct sh_context *live = sh_default_context.next;
+    while (live && live != context)
+        live = live->next;
+    if (!live)
+        sh_die(routine, "%p is not a live context; destroy each context once, before its team",
+               (void *)context);
+    unlink_context(context);
+    pthread_mutex_unlock(&list_mutex);
+    release_resources(context);
+    free(context);
+}
+
+/* SHMEM_TEAM_INVALID stands for every team. */
+void sh_contexts_destroy_of_team(shmem_team_t team)
+{
+    struct sh_context *doomed = NULL, *next;
+    pthread_mutex_lock(&list_mutex);
+    for (struct sh_context *context = sh_default_context.next; context; context = next) {
+        next = context->next;
+        if (team == SHMEM_TEAM_INVALID || context->team == team) {
+            unlink_context(context);
+            context->next = doomed;
+            doomed = context;
+        }
+    }
+    pthread_mutex_unlock(&list_mutex);
+    for (; doomed; doomed = next) { /* outside the mutex, since a quiet may take long */
+        next = doomed->next;
+        release_resources(doomed);
+        free(doomed);
+    }
+}
+
+/* Only while leaving the job, when no other thread changes the list. */
+void sh_contexts_quiet_all(void)
+{
+    for (struct sh_context *context = &sh_default_context; context; context = context->next)
+        sh_quiet(context);
+    sh_quiet(&sh_runtime_context);
+}
+
+void sh_contexts_stop(void)
+{
+    sh_contexts_destroy_of_team(SHMEM_TEAM_INVALID);
+    release_resources(&sh_default_context);
+    release_resources(&sh_runtime_context);
+}
+
+void sh_context_start_session(struct sh_context *context, long options, size_t total_ops)
+{
+    pthread_mutex_lock(&list_mutex);
+    context->session_options |= options;
+    bool batch = context->session_options & SHMEM_CTX_SESSION_BATCH;
+    if (batch && !atomic_load(&context->delayed)) {
+        if (!context->queue)
+            context->queue = sh_update_queue_create();
+        if (context == &sh_default_context)
+            sh_inline_map_note_session(true);
+        sh_update_queue_set_open(context->queue, true);
+        atomic_store(&context->delayed, context->queue);
+        atomic_fetch_add(&batch_sessions, 1);
+    }
+    pthread_mutex_unlock(&list_mutex);
+    if (batch && context->net)
+        sh_net_context_session(context->net, true, total_ops);
+}
+
+void sh_context_stop_session(struct sh_context *context)
+{
+    pthread_mutex_lock(&list_mutex);
+    context->session_options = 0;
+    struct sh_update_queue *queue = atomic_load(&context->delayed);
+    if (queue) {
+        /* Closed before it is hidden, or another thread's update could be left in it unseen. */
+        sh_update_queue_set_open(queue, false);
+        atomic_store(&context->delayed, NULL);
+        atomic_fetch_sub(&batch_sessions, 1);
+        if (context == &sh_default_context)
+            sh_inline_map_note_session(false);
+    }
+    pthread_mutex_unlock(&list_mutex);
+    if (queue && context->net)
+        sh_net_context_session(context->net, false, SIZE_MAX);
+}
+
+void sh_contexts_release_updates(void)
+{
+    if (SH_LIKELY(atomic_load_explicit(&batch_sessions, memory_order_relaxed) == 0))
+        return;
+    pthread_mutex_lock(&list_mutex);
+    for (struct sh_context *context = &sh_default_context; context; context = context->next)
+        sh_release_updates(context);
+    pthread_mutex_unlock(&list_mutex);
+}

@@ -1,0 +1,34 @@
+#include "runtime/control.h"
+
+#include "base/machine.h"
+#include "base/range.h"
+#include "runtime/team.h"
+
+static size_t whole_pages(size_t bytes)
+{
+    return sh_round_up(bytes, sh_page_size());
+}
+
+static size_t tool_bytes(int npes)
+{
+    return whole_pages(((size_t)1 << 20) + 256 * (size_t)npes);
+}
+
+size_t sh_control_bytes(int npes)
+{
+    return whole_pages(sizeof(struct sh_control)) + tool_bytes(npes) +
+           whole_pages(sh_teams_control_bytes(npes));
+}
+
+void *sh_control_tool_area(size_t *bytes)
+{
+    *bytes = tool_bytes(sh_state.job.npes);
+    return (char *)sh_control() + whole_pages(sizeof(struct sh_control));
+}
+
+void *sh_control_team_area(void)
+{
+    size_t bytes;
+    char *tool_area = sh_control_tool_area(&bytes);
+    return tool_area + bytes;
+}

@@ -1,0 +1,33 @@
+/* The layout of the control segment: the runtime's own symmetric memory. */
+#ifndef SH_RUNTIME_CONTROL_H
+#define SH_RUNTIME_CONTROL_H
+
+#include "memheap/space.h"
+
+#define SH_LEAVING_ROUNDS 31
+
+struct sh_control {
+    /* See leaving.c. */
+    uint64_t has_left; /* this PE has finalized or exited, and all that it sent has arrived */
+    uint64_t leaving_arrivals[SH_LEAVING_ROUNDS];
+
+    /* See global_exit.c. */
+    uint64_t exit_claimed; /* on PE 0 */
+    uint64_t exit_order;
+    uint64_t exit_flushed; /* on the caller */
+    uint64_t exit_released;
+
+    uint32_t doorbell; /* see monitor.c */
+};
+
+SH_INLINE struct sh_control *sh_control(void)
+{
+    return (struct sh_control *)sh_space.own[SH_SEGMENT_CONTROL].base;
+}
+
+size_t sh_control_bytes(int npes);
+void *sh_control_team_area(void);
+/* Zeroed at each init; for the checker and the profiler. */
+void *sh_control_tool_area(size_t *bytes);
+
+#endif

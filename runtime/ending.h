@@ -1,0 +1,19 @@
+/* What happens when a PE's process forks, exits or fails. */
+#ifndef SH_RUNTIME_ENDING_H
+#define SH_RUNTIME_ENDING_H
+
+/* Once a process, before anything can fail. */
+void sh_ending_install(void);
+
+struct sh_ending_hooks {
+    /* On a PE that exits without having finalized, before it waits for the others. */
+    void (*before_implicit_finalize)(void);
+    /* On every PE once all have finalized or exited, while communication still works. */
+    void (*after_last_finalize)(void);
+};
+void sh_ending_set_hooks(struct sh_ending_hooks chosen);
+
+/* Completes this PE's traffic, waits until every PE has done so, and closes the network. */
+void sh_end_communication(void);
+
+#endif

@@ -1,0 +1,69 @@
+#define SHMEM_SYMHEAP_SET_ONCE /* which happens here */
+
+#include "runtime/inline_map.h"
+
+#include "base/diag.h"
+#include "memheap/space.h"
+#include "runtime/state.h"
+#include "runtime/tool_interface.h"
+
+#include <pshmem.h>
+
+_Static_assert(sizeof(struct sh_peer) == sizeof *shmem_symheap_views &&
+                   sizeof(struct sh_view) == sizeof(struct shmem_symheap_view) &&
+                   offsetof(struct sh_view, base) == offsetof(struct shmem_symheap_view, base) &&
+                   SH_SEGMENT_HEAP == 0 && SH_SEGMENT_GLOBALS == 1,
+               "compiled programs depend on the layout in symheap/inline.h");
+
+struct shmem_symheap_table shmem_symheap_map;
+const struct shmem_symheap_view (*shmem_symheap_views)[SH_SEGMENT_COUNT];
+
+static bool is_any_routine_replaced(void)
+{
+    /* The linker fills these in. Volatile, or the compiler would take two names to differ. */
+    typedef void (*routine)(void);
+    static const volatile struct {
+        routine used, own;
+    } routines[] = {
+#define ROW(name, T, suffix) {(routine)shmem_##name##suffix, (routine)pshmem_##name##suffix},
+        {shmem_quiet, pshmem_quiet},
+        /* clang-format off */
+        SHMEM_SYMHEAP_RMA_TYPES(ROW, _p)
+        SHMEM_SYMHEAP_RMA_TYPES(ROW, _g)
+        SHMEM_SYMHEAP_AMO_TYPES(ROW, _atomic_fetch_add)
+        SHMEM_SYMHEAP_AMO_TYPES(ROW, _atomic_fetch_inc)
+        /* clang-format on */
+    };
+    for (size_t i = 0; i < sizeof routines / sizeof routines[0]; i++) {
+        if (routines[i].used != routines[i].own)
+            return true;
+    }
+    return false;
+}
+
+void sh_inline_map_open(void)
+{
+    /* The tools replace both names of a routine, which then still compare equal. */
+    if (sh_tool_interface_is_attached() || is_any_routine_replaced()) {
+        sh_debug("a profiler replaces routines, so none runs inline");
+        return;
+    }
+    shmem_symheap_views = (const void *)sh_space.peers;
+    shmem_symheap_map = (struct shmem_symheap_table){
+        .npes = sh_space.npes,
+        .nothing_pending = !sh_state.networked,
+        .own = {sh_space.own[SH_SEGMENT_HEAP].base, sh_space.own[SH_SEGMENT_GLOBALS].base}};
+}
+
+void sh_inline_map_close(void)
+{
+    shmem_symheap_map.npes = 0;
+    shmem_symheap_map.nothing_pending = false;
+}
+
+void sh_inline_map_note_session(bool batching)
+{
+    /* Release: a quiet that skips the queue must come after the queue's last updates. */
+    __atomic_store_n(&shmem_symheap_map.nothing_pending,
+                     shmem_symheap_map.npes && !sh_state.networked && !batching, __ATOMIC_RELEASE);
+}

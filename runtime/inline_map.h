@@ -1,0 +1,14 @@
+/* The address map that the inline routines of symheap/inline.h read. */
+#ifndef SH_RUNTIME_INLINE_MAP_H
+#define SH_RUNTIME_INLINE_MAP_H
+
+#include <stdbool.h>
+
+/* Once the heap exists. The map stays closed if a profiler must see every call. */
+void sh_inline_map_open(void);
+void sh_inline_map_close(void);
+
+/* Whether the default context is in a batch session. */
+void sh_inline_map_note_session(bool batching);
+
+#endif

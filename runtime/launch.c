@@ -1,0 +1,235 @@
+#include "runtime/launch.h"
+
+#include "base/diag.h"
+#include "base/thread.h"
+
+#include <pmix.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static atomic_bool connected;
+static pmix_proc_t self;
+static int npes = 1;
+static int *host_pes;
+static int host_size;
+static unsigned epoch; /* a name published twice would read back its old value */
+
+/* What a PE without a launcher has published. */
+static struct own_name {
+    struct own_name *next;
+    pmix_key_t key;
+    size_t size;
+    char bytes[];
+} * own_names;
+
+static void check(pmix_status_t status, const char *call)
+{
+    if (status != PMIX_SUCCESS)
+        sh_die(NULL, "%s failed (%s); another PE or the launcher has probably gone", call,
+               PMIx_Error_string(status));
+}
+
+static pmix_proc_t process(pmix_rank_t rank)
+{
+    pmix_proc_t other = self;
+    other.rank = rank;
+    return other;
+}
+
+static void make_key(pmix_key_t key, const char *name)
+{
+    snprintf(key, sizeof(pmix_key_t), "symheap.%u.%s", epoch, name);
+}
+
+static void publish(const char *name, const void *bytes, size_t size)
+{
+    pmix_key_t key;
+    make_key(key, name);
+    if (npes == 1) {
+        struct own_name *entry = sh_alloc(1, sizeof *entry + size);
+        *entry = (struct own_name){.next = own_names, .size = size};
+        memcpy(entry->key, key, sizeof key);
+        memcpy(entry->bytes, bytes, size);
+        own_names = entry;
+        return;
+    }
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)bytes, size}};
+    check(PMIx_Put(PMIX_GLOBAL, key, &value), "PMIx_Put");
+    check(PMIx_Commit(), "PMIx_Commit");
+}
+
+static void exchange(void)
+{
+    if (npes == 1)
+        return;
+    /* Across hosts, names are fetched on first use, so that start-up does not grow with the job.
+     * After a repeated init that would return what the launcher cached in the first. */
+    bool collect = host_size == npes || epoch > 1;
+    pmix_info_t info = {.key = PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = collect}};
+    pmix_proc_t everyone = process(PMIX_RANK_WILDCARD);
+    check(PMIx_Fence(&everyone, 1, &info, 1), "PMIx_Fence");
+}
+
+static void *copy_of(const void *bytes, size_t length, size_t *size)
+{
+    if (size)
+        *size = length;
+    void *copy = sh_alloc(length, 1);
+    return length ? memcpy(copy, bytes, length) : copy;
+}
+
+static void *lookup(int pe, const char *name, size_t *size)
+{
+    pmix_key_t key;
+    make_key(key, name);
+    for (const struct own_name *entry = own_names; entry; entry = entry->next) {
+        if (strcmp(entry->key, key) == 0)
+            return copy_of(entry->bytes, entry->size, size);
+    }
+    pmix_proc_t owner = process((pmix_rank_t)pe);
+    pmix_value_t *value = NULL;
+    pmix_status_t status = npes > 1 ? PMIx_Get(&owner, key, NULL, 0, &value) : PMIX_ERR_NOT_FOUND;
+    if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT)
+        sh_die(NULL, "PE %d has not published %s (%s); give every PE the same program and settings",
+               pe, key, PMIx_Error_string(status));
+    void *copy = copy_of(value->data.bo.bytes, value->data.bo.size, size);
+    PMIX_VALUE_RELEASE(value);
+    return copy;
+}
+
+static pmix_value_t *job_value(const char *routine, const char *key, pmix_data_type_t type)
+{
+    pmix_proc_t everyone = process(PMIX_RANK_WILDCARD);
+    pmix_value_t *value = NULL;
+    pmix_status_t status = PMIx_Get(&everyone, key, NULL, 0, &value);
+    if (status != PMIX_SUCCESS || value->type != type)
+        sh_die(routine, "the launcher does not give %s (%s); use oshrun or prterun", key,
+               PMIx_Error_string(status));
+    return value;
+}
+
+static int compare_ints(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+static void read_host_pes(const char *routine, const char *list)
+{
+    host_pes = sh_alloc(strlen(list) / 2 + 1, sizeof *host_pes);
+    for (const char *word = list; *word;) {
+        char *end;
+        long pe = strtol(word, &end, 10);
+        if (end == word || (*end && *end != ',') || pe < 0 || pe >= npes)
+            sh_die(routine, "cannot read the launcher's list of local PEs \"%.200s\"", list);
+        host_pes[host_size++] = (int)pe;
+        word = *end ? end + 1 : end;
+    }
+    qsort(host_pes, (size_t)host_size, sizeof *host_pes, compare_ints);
+}
+
+static void connect_to_server(const char *routine)
+{
+    sigset_t all, previous; /* PMIx's thread must not take the program's signals */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pmix_status_t status = PMIx_Init(&self, NULL, 0);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (status != PMIX_SUCCESS)
+        sh_die(routine,
+               "cannot reach the launcher's PMIx server (%s); start the program with oshrun, or "
+               "unset PMIX_NAMESPACE to run it alone",
+               PMIx_Error_string(status));
+    atomic_store(&connected, true);
+    sh_diag_set_pe((int)self.rank);
+
+    pmix_value_t *value = job_value(routine, PMIX_JOB_SIZE, PMIX_UINT32);
+    npes = (int)value->data.uint32;
+    PMIX_VALUE_RELEASE(value);
+    value = job_value(routine, PMIX_LOCAL_PEERS, PMIX_STRING);
+    read_host_pes(routine, value->data.string);
+    PMIX_VALUE_RELEASE(value);
+}
+
+/* Otherwise each of the launcher's processes would quietly be PE 0 of its own job. */
+static void refuse_launcher_without_pmix(const char *routine)
+{
+    static const char *const sizes[] = {"PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
+        const char *size = getenv(sizes[i]);
+        if (size && strtol(size, NULL, 10) > 1)
+            sh_die(routine,
+                   "%s=%.20s, but the launcher offers no PMIx; use oshrun, prterun or srun "
+                   "--mpi=pmix",
+                   sizes[i], size);
+    }
+}
+
+static void tell_oshrun(bool idle)
+{
+    if (!atomic_load(&connected) ||
+        strncmp(self.nspace, SH_OSHRUN_JOB_PREFIX, strlen(SH_OSHRUN_JOB_PREFIX)) != 0)
+        return;
+    pmix_info_t info = {.key = SH_OSHRUN_IDLE_KEY, .value = {PMIX_BOOL, .data.flag = idle}};
+    PMIx_Publish(&info, 1);
+}
+
+void sh_launch_note_idle(void)
+{
+    tell_oshrun(true);
+}
+
+const int *sh_launch_connect(const char *routine, struct sh_job *job)
+{
+    if (epoch++ == 0) {
+        if (getenv("PMIX_NAMESPACE")) {
+            connect_to_server(routine);
+        } else {
+            sh_diag_set_pe(0);
+            refuse_launcher_without_pmix(routine);
+            read_host_pes(routine, "0");
+        }
+    } else {
+        tell_oshrun(false);
+    }
+    while (own_names) {
+        struct own_name *next = own_names->next;
+        free(own_names);
+        own_names = next;
+    }
+    *job = (struct sh_job){.me = (int)self.rank,
+                           .npes = npes,
+                           .host_size = host_size,
+                           .publish = publish,
+                           .exchange = exchange,
+                           .lookup = lookup};
+    return host_pes;
+}
+
+void sh_launch_disconnect(void)
+{
+    /* A second thread must not exit while the first is still saying goodbye. */
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    if (atomic_exchange(&connected, false))
+        PMIx_Finalize(NULL, 0);
+    pthread_mutex_unlock(&mutex);
+}
+
+static void *exit_soon(void *status)
+{
+    sleep(1);
+    _exit((int)(intptr_t)status);
+}
+
+void sh_launch_abort(int status)
+{
+    if (!atomic_exchange(&connected, false))
+        return;
+    /* PMIx_Abort waits for an answer, which a failing launcher may never send. */
+    pthread_detach(sh_thread_start("symheap-abort", exit_soon, (void *)(intptr_t)status));
+    PMIx_Abort(status, "", NULL, 0);
+}

@@ -1,0 +1,21 @@
+/* The connection to the launcher, through PMIx. Without a launcher the job is one PE. */
+#ifndef SH_RUNTIME_LAUNCH_H
+#define SH_RUNTIME_LAUNCH_H
+
+#include "base/job.h"
+
+/* Fills in the job's size, this PE's number, host_size and the exchange of names. Each call starts
+ * a fresh set of names. Returns the PEs of this host in rising order. */
+const int *sh_launch_connect(const char *routine, struct sh_job *job);
+
+/* After the last finalize, until the next init. */
+void sh_launch_note_idle(void);
+
+/* At process exit only, because PMIx cannot be relied on to connect twice. It tells the launcher
+ * that this PE ends in good order. */
+void sh_launch_disconnect(void);
+
+/* Asks the launcher to end every PE, and returns. */
+void sh_launch_abort(int status);
+
+#endif

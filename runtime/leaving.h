@@ -1,0 +1,11 @@
+/* A PE leaves the job when it finalizes or exits. Waiting for one that has left is an error. */
+#ifndef SH_RUNTIME_LEAVING_H
+#define SH_RUNTIME_LEAVING_H
+
+/* From now on, a long wait checks whether it can still end, and that a peer still answers. */
+void sh_leaving_start(void);
+
+/* Call with all traffic complete. Returns when every PE has called it as often. */
+void sh_leave(void);
+
+#endif

@@ -1,0 +1,224 @@
+#include "runtime/lifecycle.h"
+
+#include "config.h"
+
+#include "base/machine.h"
+#include "base/settings.h"
+#include "base/wait.h"
+#include "memheap/heap.h"
+#include "runtime/control.h"
+#include "runtime/ending.h"
+#include "runtime/global_exit.h"
+#include "runtime/inline_map.h"
+#include "runtime/launch.h"
+#include "runtime/leaving.h"
+#include "runtime/monitor.h"
+#include "runtime/team.h"
+#include "runtime/tool_interface.h"
+#include "runtime/transfer.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct sh_state sh_state;
+
+void sh_die_uninitialized(const char *routine)
+{
+    const char *rank = getenv("PMIX_RANK"); /* all that is known before init */
+    if (rank && !sh_state.job.npes)
+        sh_diag_set_pe((int)strtol(rank, NULL, 10));
+    if (sh_state.is_forked_child)
+        sh_die(routine, "called in a forked child, which is not a PE; call it in the parent");
+    if (sh_state.was_finalized)
+        sh_die(routine, "called after shmem_finalize; move the call, or guard it with "
+                        "shmem_query_initialized");
+    sh_die(routine, "called before shmem_init; call shmem_init first");
+}
+
+static void load_settings(const char *routine)
+{
+    struct sh_error error;
+    if (!sh_settings_load(&error)) {
+        /* Usually every PE has the same bad value, and PE 0's line is enough. */
+        if (sh_state.job.me != 0)
+            sleep(1);
+        sh_die(routine, "%s", error.text);
+    }
+    if (sh_state.job.me != 0 || sh_state.was_finalized)
+        return;
+    sh_settings_warn_unknown();
+    sh_tool_interface_warn_if_unused();
+    if (sh_settings.version || sh_settings.info)
+        printf("%s, OpenSHMEM %d.%d\n", PACKAGE_STRING, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
+    if (sh_settings.info)
+        sh_settings_print(stdout);
+    fflush(stdout);
+}
+
+static void choose_node(struct sh_job *job, const int *host_pes)
+{
+    int host_rank = 0;
+    while (host_rank < job->host_size - 1 && host_pes[host_rank] != job->me)
+        host_rank++;
+    int size = sh_settings.pes_per_node ? sh_settings.pes_per_node : job->host_size;
+    job->node_rank = host_rank % size;
+    int first = host_rank - job->node_rank;
+    job->node_pes = host_pes + first;
+    job->node_size = job->host_size - first < size ? job->host_size - first : size;
+}
+
+/* What PEs of one host learn of each other first. */
+struct greeting {
+    cpu_set_t cpus;
+    int pes_per_node;
+};
+
+static void meet_host(const char *routine, const struct sh_job *job, const int *host_pes)
+{
+    struct greeting own = {.pes_per_node = sh_settings.pes_per_node};
+    if (sched_getaffinity(0, sizeof own.cpus, &own.cpus) != 0)
+        memset(&own.cpus, 0xff, sizeof own.cpus); /* more CPUs than the set can hold */
+    job->publish("greeting", &own, sizeof own);
+    job->exchange();
+
+    cpu_set_t cpus = own.cpus;
+    for (int i = 0; i < job->host_size && (i == 0 || CPU_COUNT(&cpus) < job->host_size); i++) {
+        size_t size;
+        struct greeting *other = job->lookup(host_pes[i], "greeting", &size);
+        if (size != sizeof *other)
+            sh_die(routine, "PE %d runs another version of Symheap; use one", host_pes[i]);
+        if (other->pes_per_node != own.pes_per_node)
+            sh_die(routine, "SYMHEAP_PES_PER_NODE is %d here but %d on PE %d; use one value",
+                   own.pes_per_node, other->pes_per_node, host_pes[i]);
+        CPU_OR(&cpus, &cpus, &other->cpus);
+        free(other);
+    }
+    bool crowded = CPU_COUNT(&cpus) < job->host_size || sh_machine_cpu_quota() < job->host_size;
+    sh_wait_set_crowded(crowded);
+    sh_debug("%d PEs on this host, %d in this node; %s", job->host_size, job->node_size,
+             crowded ? "too few CPUs, so waits yield at once" : "waits spin first");
+}
+
+static bool node_shares_control(const struct sh_job *job)
+{
+    bool shared = sh_space_node_is_mapped(SH_SEGMENT_CONTROL);
+    job->publish("control-mapped", &shared, sizeof shared);
+    job->exchange();
+    for (int i = 0; shared && i < job->node_size; i++) {
+        bool *other = job->lookup(job->node_pes[i], "control-mapped", NULL);
+        shared = *other;
+        free(other);
+    }
+    return shared;
+}
+
+static void start_network(void)
+{
+    sh_net_start(&sh_state.job);
+    sh_contexts_join_network();
+    sh_state.networked = true;
+}
+
+static void require_one_program(const char *routine)
+{
+    uint64_t own = sh_space_fingerprint();
+    uint64_t bounds[] = {own, ~own};
+    sh_world_agree_max(routine, bounds, 2);
+    if (bounds[0] == ~bounds[1])
+        return;
+    uint64_t me = (uint64_t)sh_state.job.me;
+    uint64_t unlike[] = {own == bounds[0] ? me : 0, own == bounds[0] ? 0 : me};
+    sh_world_agree_max(routine, unlike, 2);
+    if (me == 0)
+        sh_die(routine,
+               "PEs %d and %d run different binaries, so their global variables do not match; "
+               "start the same executable on every PE",
+               (int)unlike[0], (int)unlike[1]);
+    sh_world_agree_max(routine, NULL, 0); /* until PE 0 has ended the job */
+}
+
+static void settle_reachability(const char *routine)
+{
+    sh_state.partly_mapped = false;
+    for (enum sh_segment segment = 0; segment < SH_SEGMENT_COUNT; segment++)
+        sh_state.partly_mapped |= !sh_space_node_is_mapped(segment);
+    uint64_t anywhere = sh_state.partly_mapped;
+    sh_world_agree_max(routine, &anywhere, 1);
+    if (anywhere && !sh_state.networked)
+        start_network();
+    sh_teams_settle_reachability();
+}
+
+static void start(const char *routine)
+{
+    struct sh_job *job = &sh_state.job;
+    sh_ending_install();
+    const int *host_pes = sh_launch_connect(routine, job);
+    job->agree_max = sh_world_agree_max;
+    load_settings(routine);
+    choose_node(job, host_pes);
+    meet_host(routine, job, host_pes);
+
+    /* The control segment comes first: with it the collectives work, and they settle the rest. */
+    sh_space_start(job, sh_control_bytes(job->npes));
+    sh_contexts_start();
+    bool shares_control = node_shares_control(job);
+    if (job->node_size < job->npes || !shares_control)
+        start_network();
+    sh_teams_start(sh_control_team_area(), shares_control);
+    require_one_program(routine);
+    sh_heap_start(job);
+    settle_reachability(routine);
+
+    sh_inline_map_open();
+    sh_leaving_start();
+    sh_monitor_start();
+    sh_world_agree_max(routine, NULL, 0);
+}
+
+static void stop(void)
+{
+    sh_end_communication();
+    sh_inline_map_close();
+    sh_wait_set_watcher(NULL);
+    sh_teams_stop();
+    sh_heap_stop();
+    sh_space_stop();
+    sh_launch_note_idle();
+    sh_state.was_finalized = true;
+}
+
+/* Threads may make nested calls, though not at the same time as the first or the last. */
+static pthread_mutex_t nesting = PTHREAD_MUTEX_INITIALIZER;
+
+void sh_init(const char *routine)
+{
+    if (sh_state.is_forked_child || sh_global_exit_is_under_way())
+        sh_die_uninitialized(routine);
+    pthread_mutex_lock(&nesting);
+    if (atomic_load(&sh_state.open_inits) == 0)
+        start(routine);
+    atomic_fetch_add(&sh_state.open_inits, 1);
+    pthread_mutex_unlock(&nesting);
+}
+
+void sh_finalize(const char *routine)
+{
+    /* Exit handlers call this in forked children, during a global exit, and a second time. */
+    if (atomic_load(&sh_state.open_inits) == 0) {
+        if (sh_state.is_forked_child || sh_state.was_finalized || sh_global_exit_is_under_way())
+            return;
+        sh_die_uninitialized(routine);
+    }
+    pthread_mutex_lock(&nesting);
+    if (atomic_load(&sh_state.open_inits) > 1) {
+        sh_drain(&sh_default_context);
+        sh_world_agree_max(routine, NULL, 0);
+    } else {
+        stop();
+    }
+    atomic_fetch_sub(&sh_state.open_inits, 1);
+    pthread_mutex_unlock(&nesting);
+}

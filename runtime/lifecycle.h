@@ -1,0 +1,8 @@
+/* Init and finalize, which nest and repeat. */
+#ifndef SH_RUNTIME_LIFECYCLE_H
+#define SH_RUNTIME_LIFECYCLE_H
+
+void sh_init(const char *routine);
+void sh_finalize(const char *routine);
+
+#endif

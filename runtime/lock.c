@@ -1,0 +1,129 @@
+/* An MCS queue lock inside the program's long. One half, on the lock's home PE, names the last PE
+ * in the queue. The other half, on every PE, is that PE's place in the queue, so each PE waits on
+ * its own memory. PEs are stored as their number plus one. */
+#include "runtime/lock.h"
+
+#include "base/wait.h"
+#include "runtime/transfer.h"
+
+_Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock holds two 32-bit words");
+
+enum { CLAIMED = 1, GRANTED = 2, SUCCESSOR_SHIFT = 2 };
+
+struct lock {
+    const char *routine;
+    uint32_t *tail;
+    uint32_t *place;
+    int home;
+    uint32_t self;
+};
+
+SH_INLINE struct lock open_lock(const char *routine, long *word)
+{
+    sh_require_init(routine);
+    struct sh_place where;
+    if (SH_UNLIKELY(!sh_locate(word, sizeof *word, &where)))
+        where = sh_require_symmetric(routine, word, sizeof *word);
+    size_t index = where.offset / sizeof *word;
+    uint32_t *halves = (uint32_t *)word;
+    /* Homes vary, so that an array of locks does not load one PE. */
+    return (struct lock){routine, &halves[0], &halves[1],
+                         (int)((uint32_t)index % (uint32_t)sh_state.job.npes),
+                         (uint32_t)sh_state.job.me + 1};
+}
+
+/* A PE has one place in the queue, so its threads take turns at it. */
+static bool claim_place(const struct lock *lock)
+{
+    return sh_local_atomic32(lock->place, SH_ATOMIC_COMPARE_SWAP, CLAIMED, 0) == 0;
+}
+
+static void give_up_place(const struct lock *lock)
+{
+    sh_local_atomic32(lock->place, SH_ATOMIC_SET, 0, 0);
+}
+
+/* Acquires, so that the new holder sees what the last one wrote. */
+static uint32_t read_place(const struct lock *lock)
+{
+    return sh_local_atomic32(lock->place, SH_ATOMIC_FETCH, 0, 0);
+}
+
+SH_INLINE uint32_t update_tail(const struct lock *lock, enum sh_atomic_op op, uint32_t value,
+                               uint32_t compare)
+{
+    struct sh_atomic atomic = {op, sizeof(uint32_t), value, compare};
+    return (uint32_t)sh_fetch(lock->routine, &sh_runtime_context, lock->tail, atomic, lock->home);
+}
+
+/* Each field is zero until its one writer adds to it. */
+SH_INLINE void add_to_place(const struct lock *lock, uint32_t pe_plus_one, uint32_t bits)
+{
+    struct sh_atomic add = {SH_ATOMIC_ADD, sizeof(uint32_t), bits, 0};
+    void *mapped;
+    if (SH_LIKELY(sh_direct(lock->place, 1, (int)pe_plus_one - 1, &mapped)))
+        sh_local_atomic(mapped, add);
+    else
+        sh_notify(lock->routine, lock->place, add, (int)pe_plus_one - 1);
+}
+
+static _Noreturn void die_of_bad_state(const struct lock *lock)
+{
+    sh_die(lock->routine,
+           "the lock at %p is already held by this PE or was not zero at first; clear it before "
+           "setting it again, and initialise it to 0 on every PE",
+           (void *)lock->tail);
+}
+
+void sh_lock_set(const char *routine, long *word)
+{
+    struct lock lock = open_lock(routine, word);
+    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_ANY_PE);
+    while (!claim_place(&lock)) {
+        if (!atomic_load(&sh_state.uses_threads))
+            die_of_bad_state(&lock);
+        sh_wait_pause(&wait);
+    }
+    uint32_t ahead = update_tail(&lock, SH_ATOMIC_SWAP, lock.self, 0);
+    if (!ahead)
+        return;
+    if (ahead == lock.self || ahead > (uint32_t)sh_state.job.npes)
+        die_of_bad_state(&lock);
+    add_to_place(&lock, ahead, lock.self << SUCCESSOR_SHIFT);
+    sh_contexts_release_updates();
+    wait = sh_wait_for(routine, (int)ahead - 1);
+    while (!(read_place(&lock) & GRANTED))
+        sh_wait_pause(&wait);
+}
+
+bool sh_lock_try(const char *routine, long *word)
+{
+    struct lock lock = open_lock(routine, word);
+    if (claim_place(&lock)) {
+        if (update_tail(&lock, SH_ATOMIC_COMPARE_SWAP, lock.self, 0) == 0)
+            return true;
+        give_up_place(&lock);
+    }
+    sh_wait_after_failed_test();
+    return false;
+}
+
+void sh_lock_clear(const char *routine, long *word)
+{
+    struct lock lock = open_lock(routine, word);
+    uint32_t place = read_place(&lock);
+    if (!(place & CLAIMED))
+        sh_die(routine, "this PE does not hold the lock at %p; call shmem_set_lock first",
+               (void *)word);
+    sh_drain(&sh_default_context); /* both ways of passing the lock on then release */
+    if (!(place >> SUCCESSOR_SHIFT) &&
+        update_tail(&lock, SH_ATOMIC_COMPARE_SWAP, 0, lock.self) == lock.self) {
+        give_up_place(&lock);
+        return;
+    }
+    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_ANY_PE);
+    while (!((place = read_place(&lock)) >> SUCCESSOR_SHIFT))
+        sh_wait_pause(&wait);
+    give_up_place(&lock);
+    add_to_place(&lock, place >> SUCCESSOR_SHIFT, GRANTED);
+}

@@ -1,0 +1,81 @@
+#include "runtime/tool_interface.h"
+
+#include "base/settings.h"
+#include "runtime/control.h"
+#include "runtime/team.h"
+#include "runtime/transfer.h"
+
+static const char ROUTINE[] = "libshmem-tools";
+static bool attached;
+
+static void attach(struct sh_ending_hooks hooks)
+{
+    attached = true;
+    sh_ending_set_hooks(hooks);
+}
+
+static struct sh_atomic on_word(enum sh_atomic_op op, uint64_t value)
+{
+    return (struct sh_atomic){.op = op, .width = sizeof value, .value = value};
+}
+
+static void put_signal(void *dest, const void *source, size_t bytes, uint64_t *signal,
+                       uint64_t value, int pe)
+{
+    sh_put_signal(ROUTINE, &sh_runtime_context, dest, source, bytes, signal,
+                  on_word(SH_ATOMIC_SET, value), pe, SH_NET_BLOCKING);
+    if (!sh_mapped(sh_require_symmetric(ROUTINE, signal, sizeof *signal), sizeof *signal, pe))
+        sh_net_push(sh_runtime_context.net, pe); /* as `pe` is waiting for it */
+}
+
+static void set(uint64_t *word, uint64_t value, int pe)
+{
+    sh_notify(ROUTINE, word, on_word(SH_ATOMIC_SET, value), pe);
+}
+
+static uint64_t fetch_add(uint64_t *word, uint64_t value, int pe)
+{
+    return sh_fetch(ROUTINE, &sh_runtime_context, word, on_word(SH_ATOMIC_ADD, value), pe);
+}
+
+static void get(void *dest, const void *source, size_t bytes, int pe)
+{
+    sh_get(ROUTINE, &sh_runtime_context, dest, source, bytes, pe, SH_NET_BLOCKING);
+}
+
+const struct sh_tool_interface symheap_tool_interface = {
+    .version = SH_TOOL_INTERFACE_VERSION,
+    .state = &sh_state,
+    .space = &sh_space,
+    .attach = attach,
+    .set_site_finder = sh_diag_set_site_finder,
+    .area = sh_control_tool_area,
+    .put_signal = put_signal,
+    .set = set,
+    .fetch_add = fetch_add,
+    .get = get,
+    .pause = sh_wait_pause,
+    .locate = sh_locate,
+    .is_constant = sh_space_is_constant,
+    .team_members = sh_team_members,
+    .die = sh_die,
+};
+
+bool sh_tool_interface_is_attached(void)
+{
+    return attached;
+}
+
+void sh_tool_interface_warn_if_unused(void)
+{
+    const char *setting = sh_settings.check              ? "SYMHEAP_CHECK"
+                          : sh_settings.hang_timeout > 0 ? "SYMHEAP_HANG_TIMEOUT"
+                          : sh_settings.profile          ? "SYMHEAP_PROFILE"
+                                                         : NULL;
+    if (setting && !attached)
+        sh_warn(
+            NULL,
+            "%s has no effect, because the tools see no calls; start the job with oshrun, or put "
+            "lib/symheap/libshmem-tools.so in LD_PRELOAD",
+            setting);
+}

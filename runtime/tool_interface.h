@@ -1,0 +1,51 @@
+/* What libshmem-tools needs of the runtime beyond the public routines. It is private: both
+ * libraries must come from one build. PE numbers are world numbers; any thread may call. */
+#ifndef SH_RUNTIME_TOOL_INTERFACE_H
+#define SH_RUNTIME_TOOL_INTERFACE_H
+
+#include "base/diag.h"
+#include "base/wait.h"
+#include "memheap/space.h"
+#include "runtime/ending.h"
+#include "runtime/pe_set.h"
+#include "runtime/state.h"
+
+#include <shmem.h>
+
+#define SH_TOOL_INTERFACE_SYMBOL "symheap_tool_interface"
+#define SH_TOOL_INTERFACE_VERSION 2
+
+struct sh_tool_interface {
+    int version;
+    const struct sh_state *state;
+    const struct sh_space *space;
+
+    /* Call these before init. */
+    void (*attach)(struct sh_ending_hooks hooks);
+    void (*set_site_finder)(const char *(*find)(const char *routine));
+
+    /* Symmetric memory apart from the heap, zeroed by each init that starts the library. */
+    void *(*area)(size_t *bytes);
+
+    /* These use the runtime's context, so they complete nothing of the program's. */
+    void (*put_signal)(void *dest, const void *source, size_t bytes, uint64_t *signal,
+                       uint64_t value, int pe);
+    void (*set)(uint64_t *word, uint64_t value, int pe);
+    uint64_t (*fetch_add)(uint64_t *word, uint64_t value, int pe);
+    void (*get)(void *dest, const void *source, size_t bytes, int pe);
+    void (*pause)(struct sh_wait *wait);
+
+    bool (*locate)(const void *address, size_t bytes, struct sh_place *place);
+    bool (*is_constant)(const void *address, size_t bytes);
+    const struct sh_pe_set *(*team_members)(const char *routine, shmem_team_t team);
+    void (*die)(const char *routine, const char *format, ...) SH_PRINTF(2);
+};
+
+extern __attribute__((visibility("default"))) const struct sh_tool_interface symheap_tool_interface;
+
+bool sh_tool_interface_is_attached(void);
+
+/* For init: warns if a setting asks for a tool but the tools were not preloaded. */
+void sh_tool_interface_warn_if_unused(void);
+
+#endif

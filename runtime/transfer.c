@@ -1,0 +1,311 @@
+#include "runtime/transfer.h"
+
+#include <inttypes.h>
+
+/* Where an operation goes. */
+struct target {
+    int pe; /* in the world */
+    struct sh_place place;
+    void *mapped; /* NULL if only the network reaches it */
+};
+
+static __attribute__((cold)) _Noreturn void die_of_bad_pe(const char *routine,
+                                                          const struct sh_context *context, int pe)
+{
+    sh_require_init(routine);
+    if (context == &sh_invalid_context)
+        sh_die(routine, "the context is SHMEM_CTX_INVALID; check the result of its creation");
+    if (context->members.size <= 0)
+        sh_die(routine, "the context has been destroyed, or its team has; destroy it later");
+    sh_die(routine, "there is no PE %d in %s; use 0 to %d", pe,
+           context->team == SHMEM_TEAM_WORLD ? "this job" : "the context's team",
+           context->members.size - 1);
+}
+
+static __attribute__((cold)) _Noreturn void die_of_bad_address(const char *routine,
+                                                               const void *address, size_t bytes)
+{
+    struct sh_place place;
+    if (!sh_space.npes)
+        sh_die_uninitialized(routine);
+    if (sh_locate(address, 1, &place))
+        sh_die(routine, "%zu bytes at %p run past the end of the %s; check the count and strides",
+               bytes, address,
+               place.segment == SH_SEGMENT_HEAP ? "symmetric heap" : "global variables");
+    sh_die(routine,
+           "address 0x%" PRIxPTR " is %s; use memory from shmem_malloc, or a writable global or "
+           "static variable of the executable",
+           (uintptr_t)address, sh_space_is_constant(address, 1) ? "read-only" : "not symmetric");
+}
+
+SH_INLINE struct sh_place place_of(const char *routine, const void *address, size_t bytes)
+{
+    struct sh_place place;
+    if (SH_UNLIKELY(!sh_locate(address, bytes, &place)))
+        die_of_bad_address(routine, address, bytes);
+    return place;
+}
+
+struct sh_place sh_require_symmetric(const char *routine, const void *address, size_t bytes)
+{
+    return place_of(routine, address, bytes);
+}
+
+SH_INLINE int world_pe(const char *routine, const struct sh_context *context, int pe)
+{
+    int world = sh_pe_set_at(&context->members, pe);
+    if (SH_UNLIKELY((unsigned)world >= sh_space.npes))
+        die_of_bad_pe(routine, context, pe);
+    return world;
+}
+
+SH_INLINE struct target target_of(const char *routine, const struct sh_context *context,
+                                  const void *address, size_t bytes, int pe)
+{
+    struct target target = {.pe = world_pe(routine, context, pe)};
+    target.place = place_of(routine, address, bytes);
+    target.mapped = sh_mapped(target.place, bytes, target.pe);
+    return target;
+}
+
+/* Constants are alike on every PE, so this PE's own copy serves a read. */
+SH_INLINE struct target source_of(const char *routine, const struct sh_context *context,
+                                  const void *address, size_t bytes, int pe)
+{
+    struct sh_place place;
+    if (SH_UNLIKELY(!sh_locate(address, bytes, &place)) && sh_space_is_constant(address, bytes))
+        return (struct target){.pe = world_pe(routine, context, pe), .mapped = (void *)address};
+    return target_of(routine, context, address, bytes, pe);
+}
+
+void *sh_pointer(const void *address, int pe)
+{
+    struct sh_place place;
+    if ((unsigned)pe >= sh_space.npes)
+        return NULL;
+    if (sh_locate(address, 1, &place))
+        return sh_mapped(place, 1, pe);
+    return sh_space_is_constant(address, 1) ? (void *)address : NULL;
+}
+
+static void put(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
+                const char *routine, enum sh_net_mode mode)
+{
+    if (!bytes) {
+        world_pe(routine, context, pe);
+        return;
+    }
+    struct target target = target_of(routine, context, dest, bytes, pe);
+    if (target.mapped)
+        sh_local_copy(target.mapped, source, bytes);
+    else
+        sh_net_put(context->net, target.pe, target.place, source, bytes, mode);
+}
+
+static void get(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
+                const char *routine, enum sh_net_mode mode)
+{
+    if (!bytes) {
+        world_pe(routine, context, pe);
+        return;
+    }
+    struct target target = source_of(routine, context, source, bytes, pe);
+    if (target.mapped)
+        sh_local_copy(dest, target.mapped, bytes);
+    else
+        sh_net_get(context->net, target.pe, dest, target.place, bytes, mode);
+}
+
+void sh_put_slowly(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
+                   const char *routine)
+{
+    put(dest, source, bytes, pe, context, routine, SH_NET_BLOCKING);
+}
+
+void sh_put_nbi_slowly(void *dest, const void *source, size_t bytes, int pe,
+                       struct sh_context *context, const char *routine)
+{
+    put(dest, source, bytes, pe, context, routine, SH_NET_NONBLOCKING);
+}
+
+void sh_get_slowly(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
+                   const char *routine)
+{
+    get(dest, source, bytes, pe, context, routine, SH_NET_BLOCKING);
+}
+
+void sh_get_nbi_slowly(void *dest, const void *source, size_t bytes, int pe,
+                       struct sh_context *context, const char *routine)
+{
+    get(dest, source, bytes, pe, context, routine, SH_NET_NONBLOCKING);
+}
+
+void sh_put_scalar_slowly(void *dest, uint64_t value, int pe, size_t bytes,
+                          struct sh_context *context, const char *routine)
+{
+    struct target target = target_of(routine, context, dest, bytes, pe);
+    if (target.mapped)
+        sh_local_copy(target.mapped, &value, bytes);
+    else
+        sh_net_put_scalar(context->net, target.pe, target.place, value, bytes);
+}
+
+uint64_t sh_get_scalar_slowly(const void *source, int pe, size_t bytes, struct sh_context *context,
+                              const char *routine)
+{
+    uint64_t value = 0;
+    get(&value, source, bytes, pe, context, routine, SH_NET_BLOCKING);
+    return value;
+}
+
+SH_INLINE struct target word_of(const char *routine, const struct sh_context *context,
+                                const void *word, struct sh_atomic atomic, int pe)
+{
+    struct target target = atomic.op == SH_ATOMIC_FETCH
+                               ? source_of(routine, context, word, atomic.width, pe)
+                               : target_of(routine, context, word, atomic.width, pe);
+    if (SH_UNLIKELY((uintptr_t)word & (atomic.width - 1)))
+        sh_die(routine, "address %p is misaligned for an atomic; align it to %u bytes", word,
+               atomic.width);
+    return target;
+}
+
+void sh_update_slowly(void *word, uint64_t value, int pe, unsigned code, struct sh_context *context,
+                      const char *routine)
+{
+    struct sh_atomic atomic = sh_atomic_decode(code, value);
+    struct target target = word_of(routine, context, word, atomic, pe);
+    if (!target.mapped)
+        sh_net_atomic(context->net, target.pe, target.place, atomic, NULL, SH_NET_NONBLOCKING);
+    else
+        sh_local_atomic(target.mapped, atomic);
+}
+
+static void fetch(const char *routine, struct sh_context *context, void *fetched, void *word,
+                  struct sh_atomic atomic, int pe, enum sh_net_mode mode)
+{
+    struct target target = word_of(routine, context, word, atomic, pe);
+    if (target.mapped)
+        sh_word_write(fetched, atomic.width, sh_local_atomic(target.mapped, atomic));
+    else
+        sh_net_atomic(context->net, target.pe, target.place, atomic, fetched, mode);
+}
+
+static uint64_t fetch_now(const char *routine, struct sh_context *context, void *word,
+                          struct sh_atomic atomic, int pe)
+{
+    uint64_t fetched;
+    fetch(routine, context, &fetched, word, atomic, pe, SH_NET_BLOCKING);
+    return sh_word_read(&fetched, atomic.width);
+}
+
+uint64_t sh_fetch_slowly(void *word, uint64_t value, int pe, unsigned code,
+                         struct sh_context *context, const char *routine)
+{
+    return fetch_now(routine, context, word, sh_atomic_decode(code, value), pe);
+}
+
+uint64_t sh_compare_swap_slowly(void *word, uint64_t compare, uint64_t value, int pe,
+                                unsigned width, struct sh_context *context, const char *routine)
+{
+    struct sh_atomic atomic = {SH_ATOMIC_COMPARE_SWAP, width, value, compare};
+    return fetch_now(routine, context, word, atomic, pe);
+}
+
+void sh_fetch_nbi(const char *routine, struct sh_context *context, void *fetched, void *word,
+                  struct sh_atomic atomic, int pe)
+{
+    fetch(routine, context, fetched, word, atomic, pe, SH_NET_NONBLOCKING);
+}
+
+void sh_notify(const char *routine, void *word, struct sh_atomic update, int pe)
+{
+    struct target target = word_of(routine, &sh_runtime_context, word, update, pe);
+    if (target.mapped) {
+        sh_local_atomic(target.mapped, update);
+        return;
+    }
+    sh_net_atomic(sh_runtime_context.net, pe, target.place, update, NULL, SH_NET_NONBLOCKING);
+    sh_net_push(sh_runtime_context.net, pe);
+}
+
+void sh_put_signal(const char *routine, struct sh_context *context, void *dest, const void *source,
+                   size_t bytes, uint64_t *signal, struct sh_atomic update, int pe,
+                   enum sh_net_mode mode)
+{
+    struct target flag = word_of(routine, context, signal, update, pe);
+    struct target data = bytes ? target_of(routine, context, dest, bytes, pe) : flag;
+    if (!data.mapped && !flag.mapped) {
+        sh_net_put_signal(context->net, flag.pe, data.place, source, bytes, flag.place, update,
+                          mode);
+        return;
+    }
+    if (!data.mapped) { /* the signal's store would overtake the network */
+        sh_net_put(context->net, data.pe, data.place, source, bytes, mode);
+        sh_net_quiet_pes(context->net, &data.pe, 1);
+    } else if (bytes) {
+        sh_local_copy(data.mapped, source, bytes);
+    }
+    /* The update releases, and so does sending it, which orders it after the copy. */
+    if (flag.mapped)
+        sh_local_atomic(flag.mapped, update);
+    else
+        sh_net_atomic(context->net, flag.pe, flag.place, update, NULL, SH_NET_NONBLOCKING);
+}
+
+static size_t span_of(struct sh_strides strides, ptrdiff_t stride)
+{
+    return sh_span_of_blocks(strides.blocks, (size_t)stride, strides.block);
+}
+
+void sh_put_strided(const char *routine, struct sh_context *context, void *dest, const void *source,
+                    struct sh_strides strides, int pe)
+{
+    if (!strides.blocks || !strides.block) {
+        world_pe(routine, context, pe);
+        return;
+    }
+    struct target target = target_of(routine, context, dest, span_of(strides, strides.dest), pe);
+    if (target.mapped)
+        sh_local_copy_strided(target.mapped, source, strides);
+    else
+        sh_net_put_strided(context->net, target.pe, target.place, source, strides);
+}
+
+void sh_get_strided(const char *routine, struct sh_context *context, void *dest, const void *source,
+                    struct sh_strides strides, int pe)
+{
+    if (!strides.blocks || !strides.block) {
+        world_pe(routine, context, pe);
+        return;
+    }
+    struct target target =
+        source_of(routine, context, source, span_of(strides, strides.source), pe);
+    if (target.mapped)
+        sh_local_copy_strided(dest, target.mapped, strides);
+    else
+        sh_net_get_strided(context->net, target.pe, dest, target.place, strides);
+}
+
+void sh_fence_network(struct sh_context *context)
+{
+    if (sh_state.partly_mapped) /* a later store to the same PE would overtake the network */
+        sh_net_quiet(context->net);
+    else
+        sh_net_fence(context->net);
+}
+
+void sh_quiet_pes(const char *routine, struct sh_context *context, const int *pes, size_t count)
+{
+    enum { CHUNK = 64 };
+    int world[CHUNK];
+    sh_release_updates(context);
+    for (size_t first = 0; first < count; first += CHUNK) {
+        size_t length = count - first < CHUNK ? count - first : CHUNK;
+        for (size_t i = 0; i < length; i++)
+            world[i] = world_pe(routine, context, pes[first + i]);
+        if (context->net)
+            sh_net_quiet_pes(context->net, world, length);
+    }
+    sh_cpu_complete_stores();
+}

@@ -1,0 +1,205 @@
+/* Puts, gets and atomics on a context: the one place that chooses between mapped memory and the
+ * network. `pe` is numbered within the context's team. Each operation is a short inline path with
+ * one exit to a slow routine, which also diagnoses bad arguments in the name of `routine`. */
+#ifndef SH_RUNTIME_TRANSFER_H
+#define SH_RUNTIME_TRANSFER_H
+
+#include "memheap/space.h"
+#include "runtime/context.h"
+#include "runtime/update_queue.h"
+#include "transports/local.h"
+#include "transports/net.h"
+
+/* The slow routines take their arguments in the public routines' order, to save moving them. */
+void sh_put_slowly(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
+                   const char *routine);
+void sh_put_nbi_slowly(void *dest, const void *source, size_t bytes, int pe,
+                       struct sh_context *context, const char *routine);
+void sh_get_slowly(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
+                   const char *routine);
+void sh_get_nbi_slowly(void *dest, const void *source, size_t bytes, int pe,
+                       struct sh_context *context, const char *routine);
+void sh_put_scalar_slowly(void *dest, uint64_t value, int pe, size_t bytes,
+                          struct sh_context *context, const char *routine);
+uint64_t sh_get_scalar_slowly(const void *source, int pe, size_t bytes, struct sh_context *context,
+                              const char *routine);
+
+void sh_update_slowly(void *word, uint64_t value, int pe, unsigned code, struct sh_context *context,
+                      const char *routine);
+uint64_t sh_fetch_slowly(void *word, uint64_t value, int pe, unsigned code,
+                         struct sh_context *context, const char *routine);
+uint64_t sh_compare_swap_slowly(void *word, uint64_t compare, uint64_t value, int pe,
+                                unsigned width, struct sh_context *context, const char *routine);
+
+/* A fetching atomic whose result may arrive as late as the next quiet. */
+void sh_fetch_nbi(const char *routine, struct sh_context *context, void *fetched, void *word,
+                  struct sh_atomic atomic, int pe);
+
+/* `update` reaches `signal` after the data has reached `dest`. `bytes` may be 0. */
+void sh_put_signal(const char *routine, struct sh_context *context, void *dest, const void *source,
+                   size_t bytes, uint64_t *signal, struct sh_atomic update, int pe,
+                   enum sh_net_mode mode);
+
+/* Strides are at least one block long. */
+void sh_put_strided(const char *routine, struct sh_context *context, void *dest, const void *source,
+                    struct sh_strides strides, int pe);
+void sh_get_strided(const char *routine, struct sh_context *context, void *dest, const void *source,
+                    struct sh_strides strides, int pe);
+
+/* An update on the runtime's context that world PE `pe` is waiting for, so it leaves at once. */
+void sh_notify(const char *routine, void *word, struct sh_atomic update, int pe);
+
+/* Quiet for the listed PEs only. */
+void sh_quiet_pes(const char *routine, struct sh_context *context, const int *pes, size_t count);
+
+/* This PE's mapping of a symmetric address on a world PE, or NULL. Never fails. */
+void *sh_pointer(const void *address, int pe);
+
+/* Dies, explaining, unless the range is symmetric. */
+struct sh_place sh_require_symmetric(const char *routine, const void *address, size_t bytes);
+
+/* A product that overflows becomes SIZE_MAX, which no segment holds. */
+SH_INLINE size_t sh_bytes_of(size_t count, size_t size)
+{
+    size_t bytes;
+    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+/* From the first block's start to the last block's end, in bytes; SIZE_MAX on overflow. */
+SH_INLINE size_t sh_span_of_blocks(size_t blocks, size_t stride, size_t block)
+{
+    size_t gaps = sh_bytes_of(blocks - 1, stride);
+    return gaps > SIZE_MAX - block ? SIZE_MAX : gaps + block;
+}
+
+SH_INLINE bool sh_context_reaches(const struct sh_context *context, const void *address,
+                                  size_t bytes, int pe, void **mapped)
+{
+    if (context != &sh_default_context)
+        pe = sh_pe_set_at(&context->members, pe);
+    return sh_direct(address, bytes, pe, mapped);
+}
+
+SH_INLINE void sh_put(const char *routine, struct sh_context *context, void *dest,
+                      const void *source, size_t bytes, int pe, enum sh_net_mode mode)
+{
+    void *mapped;
+    if (SH_LIKELY(bytes && sh_context_reaches(context, dest, bytes, pe, &mapped)))
+        sh_local_copy(mapped, source, bytes);
+    else if (mode == SH_NET_BLOCKING)
+        sh_put_slowly(dest, source, bytes, pe, context, routine);
+    else
+        sh_put_nbi_slowly(dest, source, bytes, pe, context, routine);
+}
+
+SH_INLINE void sh_get(const char *routine, struct sh_context *context, void *dest,
+                      const void *source, size_t bytes, int pe, enum sh_net_mode mode)
+{
+    void *mapped;
+    if (SH_LIKELY(bytes && sh_context_reaches(context, source, bytes, pe, &mapped)))
+        sh_local_copy(dest, mapped, bytes);
+    else if (mode == SH_NET_BLOCKING)
+        sh_get_slowly(dest, source, bytes, pe, context, routine);
+    else
+        sh_get_nbi_slowly(dest, source, bytes, pe, context, routine);
+}
+
+/* The put and get of one aligned element of constant size. It travels in a register. */
+SH_INLINE void sh_put_scalar(const char *routine, struct sh_context *context, void *dest,
+                             const void *value, size_t bytes, int pe)
+{
+    void *mapped;
+    uint64_t word = 0;
+    if (SH_LIKELY(sh_context_reaches(context, dest, 1, pe, &mapped))) {
+        memcpy(mapped, value, bytes);
+    } else if (bytes <= sizeof word) {
+        memcpy(&word, value, bytes);
+        sh_put_scalar_slowly(dest, word, pe, bytes, context, routine);
+    } else {
+        sh_put_slowly(dest, value, bytes, pe, context, routine);
+    }
+}
+
+SH_INLINE void sh_get_scalar(const char *routine, struct sh_context *context, void *value,
+                             const void *source, size_t bytes, int pe)
+{
+    void *mapped;
+    if (SH_LIKELY(sh_context_reaches(context, source, 1, pe, &mapped))) {
+        memcpy(value, mapped, bytes);
+    } else if (bytes <= sizeof(uint64_t)) {
+        uint64_t word = sh_get_scalar_slowly(source, pe, bytes, context, routine);
+        memcpy(value, &word, bytes);
+    } else {
+        sh_get_slowly(value, source, bytes, pe, context, routine);
+    }
+}
+
+SH_INLINE struct sh_update_queue *sh_delayed_updates(struct sh_context *context)
+{
+    /* Acquire, to see the queue as the thread that started the session made it. */
+    return atomic_load_explicit(&context->delayed, memory_order_acquire);
+}
+
+/* An atomic that returns nothing. */
+SH_INLINE void sh_update(const char *routine, struct sh_context *context, void *word,
+                         struct sh_atomic atomic, int pe)
+{
+    void *mapped;
+    unsigned code = SH_ATOMIC_CODE(atomic.op, atomic.width);
+    if (SH_UNLIKELY(!sh_context_reaches(context, word, 1, pe, &mapped))) {
+        sh_update_slowly(word, atomic.value, pe, code, context, routine);
+        return;
+    }
+    struct sh_update_queue *queue = sh_delayed_updates(context);
+    if (SH_LIKELY(!queue))
+        sh_local_atomic(mapped, atomic);
+    else
+        sh_update_queue_add(mapped, atomic.value, code, queue);
+}
+
+/* An atomic that returns the word's earlier value. */
+SH_INLINE uint64_t sh_fetch(const char *routine, struct sh_context *context, void *word,
+                            struct sh_atomic atomic, int pe)
+{
+    void *mapped;
+    if (SH_LIKELY(sh_context_reaches(context, word, 1, pe, &mapped)))
+        return sh_local_atomic(mapped, atomic);
+    if (atomic.op == SH_ATOMIC_COMPARE_SWAP)
+        return sh_compare_swap_slowly(word, atomic.compare, atomic.value, pe, atomic.width, context,
+                                      routine);
+    return sh_fetch_slowly(word, atomic.value, pe, SH_ATOMIC_CODE(atomic.op, atomic.width), context,
+                           routine);
+}
+
+SH_INLINE void sh_release_updates(struct sh_context *context)
+{
+    struct sh_update_queue *queue = sh_delayed_updates(context);
+    if (SH_UNLIKELY(queue))
+        sh_update_queue_drain(queue);
+}
+
+void sh_fence_network(struct sh_context *context);
+
+SH_INLINE void sh_fence(struct sh_context *context)
+{
+    sh_release_updates(context);
+    sh_cpu_order_stores();
+    if (SH_UNLIKELY(context->net))
+        sh_fence_network(context);
+}
+
+/* Quiet without the CPU's fence, for a barrier whose own release stores publish everything. */
+SH_INLINE void sh_drain(struct sh_context *context)
+{
+    sh_release_updates(context);
+    if (SH_UNLIKELY(context->net))
+        sh_net_quiet(context->net);
+}
+
+SH_INLINE void sh_quiet(struct sh_context *context)
+{
+    sh_drain(context);
+    sh_cpu_complete_stores();
+}
+
+#endif

@@ -1,0 +1,186 @@
+/* The pages of an extent: securing them, giving them back, and making them huge. */
+#include "sshmem/backend.h"
+
+#include "base/machine.h"
+#include "base/range.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14 */
+#endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1 */
+#endif
+
+#define POOL_DIRECTORY "/sys/kernel/mm/hugepages/hugepages-2048kB/"
+
+struct range {
+    char *start;
+    size_t size;
+};
+
+static struct range pages_within(const char *start, size_t size, size_t page)
+{
+    uintptr_t first = sh_round_up((uintptr_t)start, page);
+    uintptr_t end = sh_round_down((uintptr_t)start + size, page);
+    return (struct range){(char *)first, end > first ? end - first : 0};
+}
+
+static struct range pages_around(const char *start, size_t size, size_t page)
+{
+    uintptr_t first = sh_round_down((uintptr_t)start, page);
+    uintptr_t end = sh_round_up((uintptr_t)start + size, page);
+    return (struct range){(char *)first, end - first};
+}
+
+/* 0 if the file cannot be read. */
+static size_t read_count(const char *path)
+{
+    char text[32] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t length = read(fd, text, sizeof text - 1);
+    close(fd);
+    return length > 0 ? strtoull(text, NULL, 10) : 0;
+}
+
+struct sh_shm_pool sh_shm_pool(void)
+{
+    size_t unused = read_count(POOL_DIRECTORY "free_hugepages");
+    size_t promised = read_count(POOL_DIRECTORY "resv_hugepages");
+    return (struct sh_shm_pool){
+        .total = read_count(POOL_DIRECTORY "nr_hugepages"),
+        .available = unused > promised ? unused - promised : 0,
+    };
+}
+
+bool sh_fail_pool(size_t size, struct sh_error *error)
+{
+    struct sh_shm_pool pool = sh_shm_pool();
+    return sh_fail(error,
+                   "cannot have %s of huge pages: the pool has %zu pages available of %zu; "
+                   "raise vm.nr_hugepages, or unset SYMHEAP_HUGE_PAGES",
+                   sh_size_text(size).text, pool.available, pool.total);
+}
+
+/* Under strict accounting, a page of shared memory can be refused at its first touch. */
+static bool overcommit_is_strict(void)
+{
+    static _Atomic int mode = -1;
+    if (mode < 0)
+        mode = (int)read_count("/proc/sys/vm/overcommit_memory");
+    return mode == 2;
+}
+
+static bool can_populate(const struct sh_shm *shm)
+{
+    return madvise(shm->base, 0, MADV_POPULATE_WRITE) == 0;
+}
+
+/* In steps, because on tmpfs a signal undoes the whole call, and a profiler sends many. */
+static bool allocate_in_file(const struct sh_shm *shm, struct range range)
+{
+    for (size_t done = 0; done < range.size;) {
+        size_t step = range.size - done < SH_HUGE_PAGE ? range.size - done : SH_HUGE_PAGE;
+        off_t offset = range.start - shm->base + (off_t)done;
+        if (fallocate(shm->fd, 0, offset, (off_t)step) == 0)
+            done += step;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+static bool commit(const struct sh_shm *shm, struct range range)
+{
+    if (shm->fd >= 0) {
+        if (allocate_in_file(shm, range))
+            return true;
+        if (errno != EOPNOTSUPP)
+            return false;
+    }
+    /* This reports what a store would be killed for. Without it, nothing was ever released. */
+    if (!can_populate(shm) || madvise(range.start, range.size, MADV_POPULATE_WRITE) == 0)
+        return true;
+    errno = errno == EFAULT ? ENOSPC : errno;
+    return false;
+}
+
+bool sh_shm_secure(struct sh_shm *shm, size_t offset, size_t size, struct sh_error *error)
+{
+    const struct sh_backend *backend = sh_backend_of(shm);
+    if (!backend->more_room && !sh_is_pooled(shm) && !overcommit_is_strict())
+        return true;
+    struct range range = pages_around(shm->base + offset, size, shm->key.page_size);
+    if (size == 0 || commit(shm, range))
+        return true;
+    if (sh_is_pooled(shm))
+        return sh_fail_pool(range.size, error);
+    return sh_fail(error, "%s back end: cannot secure %s: %m; %s", backend->name,
+                   sh_size_text(size).text,
+                   backend->more_room ? backend->more_room : "raise vm.overcommit_ratio");
+}
+
+bool sh_shm_release(struct sh_shm *shm, size_t offset, size_t size)
+{
+    bool could_not_secure_again = sh_is_pooled(shm) && shm->fd < 0 && !can_populate(shm);
+    if (shm->pinned || could_not_secure_again)
+        return false;
+    struct range range = pages_within(shm->base + offset, size, shm->key.page_size);
+    int advice = sh_backend_of(shm)->anonymous ? MADV_DONTNEED : MADV_REMOVE;
+    return madvise(range.start, range.size, advice) == 0;
+}
+
+static bool collapse(struct range range)
+{
+    if (madvise(range.start, 0, MADV_COLLAPSE) != 0) /* an old kernel: commit nothing in vain */
+        return false;
+    /* The kernel passes over a huge page's worth that has no page at all. */
+    for (size_t done = 0; done < range.size; done += SH_HUGE_PAGE) {
+        if (madvise(range.start + done, sh_page_size(), MADV_POPULATE_WRITE) != 0)
+            return false;
+    }
+    /* EAGAIN means that a page was busy. The next pass skips what is already huge. */
+    for (int pass = 0; pass < 3; pass++) {
+        if (madvise(range.start, range.size, MADV_COLLAPSE) == 0)
+            return true;
+        if (errno != EAGAIN)
+            break;
+    }
+    return false;
+}
+
+/* There, committing a page also has it written out. */
+static bool is_on_disk(const struct sh_shm *shm)
+{
+    struct statfs system;
+    return shm->key.backend == SH_BACKEND_FILE && fstatfs(shm->fd, &system) == 0 &&
+           system.f_type != TMPFS_MAGIC;
+}
+
+bool sh_shm_make_huge(struct sh_shm *shm, size_t offset, size_t size)
+{
+    struct range range = pages_within(shm->base + offset, size, SH_HUGE_PAGE);
+    if (sh_is_pooled(shm) || range.size == 0)
+        return true;
+    if (shm->pinned || is_on_disk(shm))
+        return false;
+    /* Where the system's policy is to ask, the first touch then brings a huge page at once. */
+    if (sh_settings.huge_pages != SH_HUGE_PAGES_OFF)
+        madvise(range.start, range.size, MADV_HUGEPAGE);
+    if (collapse(range))
+        return true;
+    static atomic_flag told = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&told))
+        sh_debug("some memory stays on small pages: MADV_COLLAPSE failed: %m");
+    return false;
+}

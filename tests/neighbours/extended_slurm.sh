@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Jobs under srun --mpi=pmix.
+# shellcheck source=tests/lib/harness.sh
+source "$(dirname "$0")/../lib/harness.sh"
+# shellcheck source=tests/conformance/programs.sh
+source "$SOURCE/tests/conformance/programs.sh"
+# shellcheck source=tests/neighbours/mpi.sh
+source "$HERE/mpi.sh"
+
+SRUN=("$HERE/slurm.sh" srun --mpi=pmix)
+unset "${!SLURM_@}"
+
+with_slurm() {
+    command -v slurmctld slurmd srun >/dev/null || skip "Slurm is not installed"
+    unshare --net --uts --pid --fork --mount-proc true || skip "needs root, to make namespaces"
+    "$@"
+}
+
+chapters_pass() {
+    use_layout "$1"
+    CHAPTERS=$2 conformance limited "${SRUN[@]}" -n 4
+}
+
+global_exit_ends_the_step() {
+    local binary
+    binary=$(chapter global_exit)
+    capture limited "${SRUN[@]}" -n 4 "$binary"
+    expect_status 42
+}
+
+check "srun runs programs on shared memory" with_slurm chapters_pass shm "setup legacy rma"
+check "srun runs programs over the network" with_slurm chapters_pass mixed "atomics collectives"
+check "srun returns the status of global_exit" with_slurm global_exit_ends_the_step
+check "srun runs a program that also uses MPI" with_slurm with_mpi system shm mpi shmem "${SRUN[@]}"

@@ -1,0 +1,158 @@
+#!/usr/bin/env bash
+# The real prterun across hosts in namespaces.
+# shellcheck source=tests/lib/harness.sh
+source "$SOURCE/tests/lib/harness.sh"
+# shellcheck source=tests/network/common.sh
+source "$HERE/common.sh"
+
+HOSTS=$SOURCE/tests/rigs/hosts.sh
+export HOSTS_STATE=$WORK/hosts.$$ HOSTS_LAUNCHER
+export UCX_NET_DEVICES=net0 FI_TCP_IFACE=net0 # inside the namespaces, which have no way out
+trap '"$HOSTS" down' EXIT
+
+if ! HOSTS_LAUNCHER=$(find_prterun); then
+    obstacle="prterun is not installed"
+elif obstacle=$("$HOSTS" check 2>&1); then
+    "$HOSTS" up 8 || exit
+fi
+
+# on_hosts TRANSPORT COMMAND...
+on_hosts() {
+    [[ -z $obstacle ]] || skip "$obstacle"
+    use_layout "$1"
+    unset SYMHEAP_PES_PER_NODE
+    "${@:2}"
+}
+
+# across HOSTS N ARGUMENT...
+across() {
+    local name forwarded=() status=0
+    for name in "${!SYMHEAP_@}" "${!SHMEM_@}" "${!UCX_@}" "${!FI_@}"; do
+        forwarded+=(-x "$name")
+    done
+    limited "$HOSTS" run "${forwarded[@]}" --host "$1" -n "$2" "${@:3}" 2>prterun.err || status=$?
+    # prterun races with its own child to set a process group, and warns when it loses.
+    sed '/plm:ssh: Warning: setpgid/d' prterun.err >&2
+    return "$status"
+}
+
+# runs FILE HOSTS N [OPTION...]
+runs() {
+    local binary
+    binary=$(program "$1")
+    capture across "${@:2}" "$binary"
+    expect_quiet_success
+}
+
+placed() {
+    CHAPTERS="teams atomics collectives" conformance across "$@"
+    runs progress.c "$@"
+}
+
+default_devices_work() {
+    unset UCX_NET_DEVICES UCX_TLS FI_TCP_IFACE FI_PROVIDER
+    runs ordering.c node1:1,node2:2 3
+}
+
+oshrun_on_node1() {
+    SYMHEAP_PRTERUN=$HOSTS_LAUNCHER limited "$HOSTS" exec node1 oshrun \
+        --prtemca plm_ssh_agent "$HOSTS agent" --prtemca plm_ssh_no_tree_spawn 1 "$@"
+}
+
+oshrun_reaches_hosts() {
+    local binary
+    binary=$(program footprint.c)
+    printf 'node1 slots=1\nnode2 slots=2\n' >hostfile
+    SHMEM_DEBUG=1 capture oshrun_on_node1 -np 3 "$@" "$binary" all-to-all
+    expect_status 0
+    expect_between peers "$(traffic 0 peers)" 2 2
+}
+
+# Each PE has 7 neighbours and 56 remote peers.
+many_pes() {
+    local binary hosts
+    binary=$(program footprint.c)
+    hosts=$(seq -s , -f node%g:8 8)
+    SHMEM_DEBUG=1 TEST_SECONDS=120 capture across "$hosts" 64 "$binary" sums all-to-all
+    expect_status 0
+    expect_between peers "$(traffic 9 peers)" 56 56
+}
+
+killed_pe_ends_the_job() {
+    local binary
+    binary=$(program faults.c)
+    # The launcher's own status for a PE killed by SIGKILL is 137, like the time limit's.
+    TEST_SECONDS=30 capture across node1:1,node2:1 2 "$binary" killed
+    ((STATUS != 0 && STATUS != 124)) || fail "expected a prompt failure"
+    expect_err "(rank|PE) 1\b"
+}
+
+# once_written TEXT FILE COMMAND...
+once_written() {
+    # shellcheck disable=SC2016 # for the inner shell
+    limited sh -c 'until grep -qs "$0" "$1"; do sleep 0.1; done' "$1" "$2"
+    "${@:3}"
+}
+
+# shellcheck disable=SC2016 # for the inner shell
+expect_nothing_runs_on() {
+    TEST_SECONDS=10 limited sh -c 'while [ -n "$("$0" processes "$1")" ]; do sleep 0.1; done' \
+        "$HOSTS" "$1" || fail "still running on $1: $("$HOSTS" processes "$1" | xargs ps -f)"
+}
+
+# cut_link_ends_the_job HOST OPTION...: the link stays cut.
+cut_link_ends_the_job() {
+    local binary
+    binary=$(program faults.c)
+    once_written running captured.out "$HOSTS" cut "$1" &
+    SYMHEAP_PEER_TIMEOUT=8 TEST_SECONDS=30 \
+        capture oshrun_on_node1 --host "node1,$1" -np 2 "${@:2}" "$binary" announced
+    wait
+    expect_failure
+    expect_err "oshrun: the host at 10.99.0.${1#node} has not answered"
+    expect_nothing_runs_on node1
+    expect_nothing_runs_on "$1"
+}
+
+# PE 0 gives up first, as on an RDMA adapter, so prterun sends to the lost host and never probes it.
+cut_link_ends_the_job_after_a_pe_has_failed() {
+    # shellcheck disable=SC2016 # for each PE's shell
+    cut_link_ends_the_job "$1" sh -c '[ "$PMIX_RANK" != 0 ] || export SYMHEAP_PEER_TIMEOUT=1; exec "$@"' -
+    expect_err "PE 0: PE 1 has not answered"
+}
+
+unlike_heaps_are_diagnosed() {
+    local binary
+    binary=$(program footprint.c)
+    # shellcheck disable=SC2016 # for each PE's shell
+    capture across node1:1,node2:1 2 sh -c 'SHMEM_SYMMETRIC_SIZE=1${PMIX_RANK}m exec "$0" nothing' "$binary"
+    expect_failure
+    expect_err SHMEM_SYMMETRIC_SIZE
+}
+
+unlike_programs_are_diagnosed() {
+    local one other
+    one=$(program footprint.c)
+    other=$(program ordering.c)
+    # shellcheck disable=SC2016 # for each PE's shell
+    capture across node1:1,node2:1 2 sh -c 'shift "$PMIX_RANK"; exec "$1"' - "$one" "$other"
+    expect_failure
+    expect_err "symheap: .*(program|executable|binar)"
+}
+
+check "block placement" on_hosts ucx placed node1:2,node2:2,node3:2 6
+check "cyclic placement" on_hosts ofi placed node1:2,node2:2 4 --map-by node
+check "uneven placement" on_hosts ucx placed node1:3,node2:1,node3:2 6
+for transport in ucx ofi; do
+    check "$transport: default devices reach other hosts" on_hosts $transport default_devices_work
+    check "$transport: init repeats across hosts" on_hosts $transport runs restart.c node1:2,node2:1,node3:1 4
+    check "$transport: 64 PEs on 8 hosts all meet at once" on_hosts $transport many_pes
+    check "$transport: a killed remote PE ends the job" on_hosts $transport killed_pe_ends_the_job
+done
+check "oshrun --host" on_hosts ucx oshrun_reaches_hosts --host node1:1,node2:2
+check "oshrun --hostfile" on_hosts ucx oshrun_reaches_hosts --hostfile hostfile
+check "unlike heap sizes are diagnosed across hosts" on_hosts ucx unlike_heaps_are_diagnosed
+check "unlike programs are diagnosed across hosts" on_hosts ucx unlike_programs_are_diagnosed
+check "ucx: a cut link ends the job, naming the host" on_hosts ucx cut_link_ends_the_job node7
+check "ofi: a cut link ends the job though prterun has sent over it, naming the PE" \
+    on_hosts ofi cut_link_ends_the_job_after_a_pe_has_failed node8

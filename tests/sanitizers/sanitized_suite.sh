@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Units and SPMD programs, with both the library and the programs under a sanitizer.
+source "$SOURCE/tests/lib/harness.sh"
+source "$SOURCE/tests/conformance/programs.sh"
+
+export TSAN_OPTIONS=halt_on_error=1 TEST_SECONDS=180
+# UCX's memory hooks patch the functions that the sanitizers intercept.
+export UCX_MEM_EVENTS=no UCX_MEM_MMAP_HOOK_MODE=none
+
+library_is_instrumented() {
+    nm -D "$STAGE"/lib/libshmem.so | grep -Eq '__(asan|tsan)_' || fail "built without a sanitizer"
+}
+
+exits_globally() {
+    local binary
+    binary=$(program "$SOURCE/tests/runtime/endings.c")
+    capture job "$1" 6 "$binary" global 0
+    expect_quiet_success
+}
+
+check "the library is instrumented" library_is_instrumented
+for file in "$SOURCE"/tests/unit/*.c; do
+    name=$(basename "$file" .c)
+    check "unit $name" limited "$BUILD/tests/unit/$name"
+done
+for layout in shm ucx ofi; do
+    check "conformance, $layout" conformance job "$layout" 3
+    check "init nests and repeats, $layout" passes "$layout" 2 "$SOURCE/tests/runtime/endings.c" repeat
+    check "batch sessions, $layout" passes "$layout" 2 "$SOURCE/tests/runtime/session.c"
+    check "collectives match the model, $layout" \
+        passes "$layout" 3 "$SOURCE/tests/collectives/model.c" 1 40
+    check "threads use teams at once, $layout" passes "$layout" 2 "$SOURCE/tests/collectives/threads.c" 20
+    check "the heap grows under traffic, $layout" \
+        passes "$layout" 2 "$SOURCE/tests/memory/heap.c" grows_under_traffic
+    check "global exit, $layout" exits_globally "$layout"
+done

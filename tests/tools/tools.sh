@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# What the tests of the tools share.
+
+# shellcheck disable=SC2034 # used by the files that source this
+TOOLS=$STAGE/lib/symheap/libshmem-tools.so
+
+# site MARK: a pattern for the place that a test program marks with "@MARK".
+site() {
+    if built_with LIBDW; then
+        (cd "$HERE" && grep -nE "@$1( |\$)" ./*.c ./*.cpp) | sed -E 's|^\./([^:]*:[0-9]+):.*|\1|' | grep .
+    else
+        echo '[^ ]*\+0x[0-9a-f]+'
+    fi
+}
+
+# variable NAME: a pattern for a global variable's name.
+variable() {
+    if built_with LIBDW; then echo "$1"; else echo '0x[0-9a-f]+'; fi
+}
+
+expect_err_lines() {
+    local found
+    found=$(grep -Ec -- "$2" <<<"$ERR" || true)
+    ((found == $1)) || fail "stderr has $found lines, not $1, with: $2"
+}
+
+# expect_json FILE FILTER VALUE
+expect_json() {
+    local found
+    command -v jq >/dev/null || skip "jq is not installed"
+    found=$(jq -c "$2" "$1")
+    [[ $found == "$3" ]] || fail "$2 is $found, not $3"
+}

@@ -1,0 +1,197 @@
+/* A port's channels and buffers over a transport that sends nowhere. */
+#include "transports/channel.h"
+
+#include "transports/context.h"
+#include "transports/rdma.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum { PES = 3, BATCHES = 6, ROUNDS = 20000 };
+
+struct sh_space sh_space;
+static uint64_t word; /* all the symmetric memory there is */
+static struct sh_port *port;
+static jmp_buf refusal;
+
+bool sh_rdma_pack_key(struct sh_channel *channel, enum sh_segment segment, size_t extent,
+                      struct sh_packed_key *key)
+{
+    (void)channel, (void)segment, (void)extent, (void)key;
+    return false;
+}
+
+static unsigned waits;
+
+void sh_context_make_room(struct sh_channel *channel, size_t bytes)
+{
+    (void)channel, (void)bytes;
+    waits++;
+}
+
+static struct sh_endpoint *open_endpoint(struct sh_port *owner, void *address, size_t *address_size,
+                                         struct sh_error *error)
+{
+    (void)owner, (void)address_size, (void)error;
+    return address;
+}
+
+static void close_endpoint(struct sh_endpoint *endpoint)
+{
+    (void)endpoint;
+}
+
+static void escape(void)
+{
+    longjmp(refusal, 1);
+}
+
+static int open_port(void **state)
+{
+    (void)state;
+    static const struct sh_job job = {.npes = PES};
+    static const struct sh_transport transport = {.open_endpoint = open_endpoint,
+                                                  .close_endpoint = close_endpoint};
+    sh_network = (struct sh_network){
+        .job = &job, .transport = &transport, .traits.message_size = SH_MIN_MESSAGE};
+    sh_space.own[SH_SEGMENT_HEAP] = (struct sh_view){sizeof word, (char *)&word};
+    sh_diag_set_fatal_hooks((struct sh_fatal_hooks){.before_message = escape});
+    word = 0;
+    port = sh_port_open(NULL);
+    return 0;
+}
+
+static int close_port(void **state)
+{
+    (void)state;
+    sh_port_close(port);
+    return 0;
+}
+
+struct message {
+    struct sh_batch_header header;
+    uint64_t head, value;
+};
+
+/* Stores its own number, counted from 1. */
+static struct message numbered(uint64_t sequence)
+{
+    struct sh_place place = {SH_SEGMENT_HEAP, 0};
+    return (struct message){{.pe = 1, .sequence = sequence},
+                            sh_record_word_head(SH_RECORD_STORE, place, 0, sizeof word),
+                            sequence + 1};
+}
+
+static bool accepts(const struct message *message, size_t size)
+{
+    if (setjmp(refusal))
+        return false;
+    sh_channels_receive(port, message, size);
+    return true;
+}
+
+static size_t random_below(size_t limit)
+{
+    static unsigned short state[3] = {1, 2, 3};
+    return (size_t)nrand48(state) % limit;
+}
+
+static void batches_run_in_order_and_repeats_are_refused(void **state)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        bool seen[BATCHES + 1] = {false};
+        for (uint64_t executed = 0; executed < BATCHES;) {
+            struct message message = numbered(random_below(BATCHES));
+            assert_int_equal(accepts(&message, sizeof message), !seen[message.header.sequence]);
+            seen[message.header.sequence] = true;
+            while (seen[executed])
+                executed++;
+            assert_int_equal(word, executed);
+        }
+        close_port(state);
+        open_port(state);
+    }
+}
+
+/* A refusal ends a job, so it ends the round. */
+static void spoiled_headers_are_refused_or_harmless(void **state)
+{
+    int refused = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (uint64_t sequence = 0; sequence < BATCHES; sequence++) {
+            struct message message = numbered(sequence ^ 1);
+            if (random_below(BATCHES) == 0)
+                ((unsigned char *)&message)[random_below(sizeof message.header)] ^=
+                    1U << random_below(8);
+            if (!accepts(&message,
+                         random_below(32) ? sizeof message : random_below(sizeof message))) {
+                refused++;
+                break;
+            }
+        }
+        assert_in_range(word, 0, BATCHES);
+        assert_int_equal(port->load, 0);
+        close_port(state);
+        open_port(state);
+    }
+    assert_in_range(refused, ROUNDS / 10, ROUNDS - ROUNDS / 10); /* both sides were explored */
+}
+
+/* A get is short, so its batch has room long after the replies have filled the windows. */
+static void a_full_port_holds_back_a_batch_with_room(void **state)
+{
+    (void)state;
+    uint64_t tickets[PES] = {0};
+    int targets[PES];
+    struct sh_net_context context = {.port = port, .tickets = tickets, .targets = targets};
+    struct sh_channel *channel = sh_channel_of(port, 1, 0);
+    sh_channel_open_batch(channel, SH_WORD);
+    port->load = SH_PORT_WINDOW;
+    sh_context_request(&context, channel, SH_WORD, SH_WORD);
+    assert_int_equal(waits, 0);
+    sh_context_request(&context, channel, SH_WORD, SH_WORD);
+    assert_int_equal(waits, 1);
+}
+
+static size_t count_buffers(void)
+{
+    size_t count = 0;
+    for (const struct sh_buffer *buffer = port->buffers; buffer; buffer = buffer->next_made)
+        count++;
+    return count;
+}
+
+static void only_idle_spare_buffers_are_freed(void **state)
+{
+    (void)state;
+    enum { BUFFERS = 100, BUSY = 10 };
+    struct sh_buffer *buffers[BUFFERS];
+    for (size_t i = 0; i < BUFFERS; i++)
+        buffers[i] = sh_port_take_buffer(port, 1);
+    port->unfinished = BUFFERS;
+    for (size_t i = BUSY; i < BUFFERS; i++) {
+        buffers[i]->work.channel = sh_channel_of(port, 1, 0);
+        sh_port_finished(&buffers[i]->work);
+    }
+    sh_port_trim(port);
+    assert_int_equal(count_buffers(), BUFFERS);
+    sh_port_trim(port);
+    assert_in_range(count_buffers(), BUSY + 1, BUSY + 4);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(batches_run_in_order_and_repeats_are_refused, open_port,
+                                        close_port),
+        cmocka_unit_test_setup_teardown(spoiled_headers_are_refused_or_harmless, open_port,
+                                        close_port),
+        cmocka_unit_test_setup_teardown(a_full_port_holds_back_a_batch_with_room, open_port,
+                                        close_port),
+        cmocka_unit_test_setup_teardown(only_idle_spare_buffers_are_freed, open_port, close_port),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,92 @@
+/* Pinning and the handover of descriptors, in a job of one PE. */
+#include "memheap/handover.h"
+#include "memheap/heap.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define LARGE (40 * SH_MIB)
+
+static void exchange(void) {}
+
+static void agree_max(const char *routine, uint64_t *values, size_t count)
+{
+    (void)routine, (void)values, (void)count;
+}
+
+static const struct sh_job job = {
+    .npes = 1,
+    .node_pes = (const int[]){0},
+    .node_size = 1,
+    .host_size = 1,
+    .exchange = exchange,
+    .agree_max = agree_max,
+};
+
+static int start(void **state)
+{
+    (void)state;
+    sh_settings = (struct sh_settings){.huge_pages = SH_HUGE_PAGES_OFF};
+    sh_space_start(&job, 1);
+    sh_heap_start(&job);
+    return 0;
+}
+
+static int stop(void **state)
+{
+    (void)state;
+    sh_heap_stop();
+    sh_space_stop();
+    return 0;
+}
+
+static void only_unpinned_extents_are_given_back(void **state)
+{
+    (void)state;
+    char *block = sh_heap_allocate("test", LARGE, 0, false);
+    assert_int_equal(sh_extent_count(SH_SEGMENT_HEAP), 2);
+    block[0] = block[LARGE - 1] = 1;
+    sh_extent_pin(SH_SEGMENT_HEAP, 1);
+    sh_heap_free("test", block);
+    assert_int_equal(block[0], 0);
+    assert_int_equal(block[LARGE - 1], 1);
+
+    assert_ptr_equal(sh_heap_allocate("test", LARGE, 0, true), block);
+    assert_int_equal(block[LARGE - 1], 0);
+}
+
+static bool is_handed_over(const struct sh_contact *contact, size_t index)
+{
+    struct sh_offer offer;
+    struct sh_error error;
+    int fd;
+    bool fetched = sh_handover_fetch(contact, SH_SEGMENT_HEAP, index, &offer, &fd, &error);
+    assert_int_equal(fetched, fd >= 0);
+    if (fetched)
+        close(fd);
+    return fetched;
+}
+
+static void a_descriptor_needs_the_secret_and_an_extent(void **state)
+{
+    (void)state;
+    struct sh_contact contact = sh_handover_start(), mistaken = contact;
+    mistaken.secret[1]++;
+    assert_false(is_handed_over(&mistaken, 0));
+    assert_false(is_handed_over(&contact, 1));
+    assert_true(is_handed_over(&contact, 0));
+    sh_handover_stop();
+    assert_false(is_handed_over(&contact, 0));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(only_unpinned_extents_are_given_back, start, stop),
+        cmocka_unit_test_setup_teardown(a_descriptor_needs_the_secret_and_an_extent, start, stop),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,46 @@
+noinst_LTLIBRARIES += transports/libtransports.la
+transports_libtransports_la_SOURCES = \
+	transports/batch.c transports/batch.h \
+	transports/channel.c transports/channel.h \
+	transports/context.c transports/context.h \
+	transports/descriptors.c transports/descriptors.h \
+	transports/loader.c transports/loader.h \
+	transports/local.h \
+	transports/module.h \
+	transports/net.c transports/net.h \
+	transports/operations.c \
+	transports/port.c transports/port.h \
+	transports/progress.c transports/progress.h \
+	transports/rdma.c transports/rdma.h
+transports_libtransports_la_CPPFLAGS = $(AM_CPPFLAGS) -DSH_MODULES_DIR='"$(pkglibdir)"' \
+	-DSH_MODULES_FROM_BINDIR='"$(call relative_path,$(bindir),$(pkglibdir))"'
+
+TRANSPORT_LDFLAGS = -module -avoid-version -shared
+
+if HAVE_UCX
+pkglib_LTLIBRARIES += transports/ucx.la
+transports_ucx_la_SOURCES = transports/ucx.c
+transports_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
+transports_ucx_la_LDFLAGS = $(TRANSPORT_LDFLAGS)
+transports_ucx_la_LIBADD = $(UCX_LIBS)
+endif
+
+if HAVE_LIBFABRIC
+pkglib_LTLIBRARIES += transports/ofi.la
+transports_ofi_la_SOURCES = transports/ofi.c transports/ofi_provider.c transports/ofi_provider.h
+transports_ofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
+transports_ofi_la_LDFLAGS = $(TRANSPORT_LDFLAGS)
+transports_ofi_la_LIBADD = $(LIBFABRIC_LIBS)
+endif
+
+# Libtool makes a module only if it has a path to install it to, though this one never is.
+check_LTLIBRARIES += tests/network/reorder.la
+tests_network_reorder_la_SOURCES = tests/network/reorder.c
+tests_network_reorder_la_LDFLAGS = $(TRANSPORT_LDFLAGS) -rpath $(pkglibdir)
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/batch
+tests_unit_batch_LDADD = transports/libtransports.la $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/channel
+tests_unit_channel_LDADD = transports/libtransports.la base/libbase.la $(CMOCKA_LIBS)
+endif

@@ -1,0 +1,240 @@
+#include "transports/batch.h"
+
+/* Far enough ahead, in a run of two-word records, to hide a cache miss. */
+enum { PREFETCH_AHEAD = 16 * 2 * SH_WORD };
+
+static const char truncated[] = "is cut short";
+static const char outside[] = "lies outside symmetric memory";
+static const char bad_word[] = "has a bad width, alignment or operation";
+static const char oversized[] = "asks for too long a reply";
+
+struct decoder {
+    const struct sh_batch_target *target;
+    struct sh_channel *channel;
+    const char *next;
+    size_t left;
+};
+
+SH_INLINE unsigned field(uint64_t head, unsigned from_bit, unsigned to_bit)
+{
+    return (unsigned)(head >> from_bit) & ((1U << (to_bit - from_bit)) - 1);
+}
+
+SH_INLINE enum sh_record_kind kind_of(uint64_t head)
+{
+    return field(head, 0, SH_HEAD_SEGMENT_SHIFT);
+}
+
+SH_INLINE enum sh_segment segment_of(uint64_t head)
+{
+    return field(head, SH_HEAD_SEGMENT_SHIFT, SH_HEAD_OP_SHIFT);
+}
+
+SH_INLINE unsigned width_of(uint64_t head)
+{
+    return field(head, SH_HEAD_WIDTH_SHIFT, SH_HEAD_OFFSET_SHIFT);
+}
+
+SH_INLINE size_t offset_of(uint64_t head)
+{
+    return head >> SH_HEAD_OFFSET_SHIFT;
+}
+
+/* The next `bytes` of the batch, or NULL. `left` is a multiple of a word, so padding fits too. */
+SH_INLINE const char *take(struct decoder *decoder, size_t bytes)
+{
+    if (SH_UNLIKELY(bytes > decoder->left))
+        return NULL;
+    const char *taken = decoder->next;
+    decoder->next += sh_record_padded(bytes);
+    decoder->left -= sh_record_padded(bytes);
+    return taken;
+}
+
+SH_INLINE bool take_words(struct decoder *decoder, uint64_t *words, size_t count)
+{
+    const char *taken = take(decoder, count * SH_WORD);
+    if (taken)
+        memcpy(words, taken, count * SH_WORD);
+    return taken;
+}
+
+/* Every address that a record touches comes from here. NULL unless one segment holds the range. */
+SH_INLINE char *resolve(const struct decoder *decoder, uint64_t head, size_t bytes)
+{
+    if (SH_UNLIKELY(segment_of(head) >= SH_SEGMENT_COUNT))
+        return NULL;
+    const struct sh_view *view = &decoder->target->segments[segment_of(head)];
+    return sh_view_holds(view, offset_of(head), bytes) ? view->base + offset_of(head) : NULL;
+}
+
+/* A guess: the word ahead may be data and no head at all, which costs only a useless prefetch. */
+SH_INLINE void prefetch_ahead(const struct decoder *decoder)
+{
+    if (decoder->left <= PREFETCH_AHEAD)
+        return;
+    const char *word = resolve(decoder, sh_word_read(decoder->next + PREFETCH_AHEAD, SH_WORD), 1);
+    if (word)
+        sh_cpu_prefetch_for_write(word);
+}
+
+SH_INLINE const char *store(struct decoder *decoder, uint64_t head)
+{
+    const char *value = take(decoder, SH_WORD);
+    unsigned width = width_of(head);
+    char *dest = resolve(decoder, head, width);
+    if (!value)
+        return truncated;
+    if (width > SH_WORD)
+        return bad_word;
+    if (!dest)
+        return outside;
+    prefetch_ahead(decoder);
+    sh_local_copy(dest, value, width);
+    return NULL;
+}
+
+SH_INLINE const char *atomic(struct decoder *decoder, uint64_t head, bool fetches)
+{
+    uint64_t operands[2] = {0, 0};
+    if (!take_words(decoder, operands, fetches ? 2 : 1))
+        return truncated;
+    struct sh_atomic request = {field(head, SH_HEAD_OP_SHIFT, SH_HEAD_WIDTH_SHIFT), width_of(head),
+                                operands[0], operands[1]};
+    char *word = resolve(decoder, head, request.width);
+    if (!word)
+        return outside;
+    if ((request.width != 4 && request.width != 8) || ((uintptr_t)word & (request.width - 1)) ||
+        request.op >= SH_ATOMIC_OP_COUNT)
+        return bad_word;
+    prefetch_ahead(decoder);
+    uint64_t earlier = sh_local_atomic(word, request);
+    if (fetches)
+        sh_word_write(decoder->target->reply(decoder->channel, request.width), request.width,
+                      earlier);
+    return NULL;
+}
+
+/* The blocks of symmetric memory that a put or get names. */
+struct blocks {
+    char *first;
+    size_t block, count, stride, total;
+};
+
+SH_INLINE const char *take_blocks(struct decoder *decoder, uint64_t head, bool strided,
+                                  struct blocks *blocks)
+{
+    uint64_t words[3] = {0, 1, 0};
+    if (!take_words(decoder, words, strided ? 3 : 1))
+        return truncated;
+    *blocks = (struct blocks){NULL, words[0], words[1], strided ? words[2] : words[0], 0};
+    size_t span;
+    if (!blocks->block || !blocks->count || blocks->stride < blocks->block ||
+        __builtin_mul_overflow(blocks->count - 1, blocks->stride, &span) ||
+        __builtin_add_overflow(span, blocks->block, &span))
+        return outside;
+    blocks->total = blocks->block * blocks->count; /* at most the span */
+    blocks->first = resolve(decoder, head, span);
+    return blocks->first ? NULL : outside;
+}
+
+SH_INLINE const char *put(struct decoder *decoder, uint64_t head, bool strided)
+{
+    struct blocks to;
+    const char *fault = take_blocks(decoder, head, strided, &to);
+    if (fault)
+        return fault;
+    const char *data = take(decoder, to.total);
+    if (!data)
+        return truncated;
+    if (strided)
+        sh_local_copy_strided(
+            to.first, data,
+            (struct sh_strides){(ptrdiff_t)to.stride, (ptrdiff_t)to.block, to.block, to.count});
+    else
+        sh_local_copy(to.first, data, to.total);
+    return NULL;
+}
+
+SH_INLINE const char *get(struct decoder *decoder, uint64_t head, bool strided)
+{
+    struct blocks from;
+    const char *fault = take_blocks(decoder, head, strided, &from);
+    if (fault)
+        return fault;
+    if (from.total > decoder->target->largest_reply)
+        return oversized;
+    void *reply = decoder->target->reply(decoder->channel, from.total);
+    if (strided)
+        sh_local_copy_strided(reply, from.first,
+                              (struct sh_strides){(ptrdiff_t)from.block, (ptrdiff_t)from.stride,
+                                                  from.block, from.count});
+    else
+        sh_local_copy(reply, from.first, from.total);
+    return NULL;
+}
+
+static const char *send_key(const struct sh_batch_target *target, struct sh_channel *channel,
+                            uint64_t head)
+{
+    struct sh_packed_key key = {0};
+    if (segment_of(head) >= SH_SEGMENT_COUNT ||
+        !target->pack_key(channel, segment_of(head), offset_of(head), &key))
+        return outside;
+    memcpy(target->reply(channel, sizeof key), &key, sizeof key);
+    return NULL;
+}
+
+SH_INLINE const char *hand_over(struct decoder *decoder, uint64_t head,
+                                bool (*accept)(struct sh_channel *, const void *, size_t))
+{
+    const char *data = take(decoder, offset_of(head));
+    if (!data)
+        return truncated;
+    return accept(decoder->channel, data, offset_of(head)) ? NULL : "was not expected";
+}
+
+SH_INLINE const char *execute(struct decoder *decoder, uint64_t head)
+{
+    switch (kind_of(head)) {
+    case SH_RECORD_STORE:
+        return store(decoder, head);
+    case SH_RECORD_UPDATE:
+        return atomic(decoder, head, false);
+    case SH_RECORD_FETCH:
+        return atomic(decoder, head, true);
+    case SH_RECORD_PUT:
+        return put(decoder, head, false);
+    case SH_RECORD_GET:
+        return get(decoder, head, false);
+    case SH_RECORD_PUT_STRIDED:
+        return put(decoder, head, true);
+    case SH_RECORD_GET_STRIDED:
+        return get(decoder, head, true);
+    case SH_RECORD_KEY:
+        return send_key(decoder->target, decoder->channel, head);
+    case SH_RECORD_REPLY:
+        return hand_over(decoder, head, decoder->target->take_reply);
+    case SH_RECORD_ADDRESS:
+        return hand_over(decoder, head, decoder->target->take_address);
+    default:
+        return "is of no known kind";
+    }
+}
+
+const char *sh_batch_execute(const struct sh_batch_target *target, struct sh_channel *channel,
+                             const void *records, size_t size)
+{
+    if (size % SH_WORD)
+        return truncated;
+    struct decoder decoder = {target, channel, records, size};
+    uint64_t head;
+    while (take_words(&decoder, &head, 1)) {
+        /* Records take effect in order, which is all that a fence between them asks for. */
+        sh_cpu_order_stores();
+        const char *fault = execute(&decoder, head);
+        if (SH_UNLIKELY(fault))
+            return fault;
+    }
+    return NULL;
+}

@@ -1,0 +1,89 @@
+/* The wire format, and its decoder. A batch is a header and then records, each a multiple of 8
+ * bytes long and starting with a head word. All PEs run one binary, so byte order is the CPU's. */
+#ifndef SH_TRANSPORTS_BATCH_H
+#define SH_TRANSPORTS_BATCH_H
+
+#include "memheap/space.h"
+#include "transports/local.h"
+#include "transports/module.h"
+
+/* How soon a channel's next batch has to leave. Senders also ask for acknowledgements with it. */
+enum sh_urgency {
+    SH_URGENCY_NONE,
+    SH_URGENCY_SWEEP, /* within a millisecond or so */
+    SH_URGENCY_WAIT,  /* also before this PE waits */
+    SH_URGENCY_POLL,  /* at the next poll, which leaves the program time to add its answer */
+    SH_URGENCY_NOW
+};
+
+/* Requests are counted by their load: their own bytes and those of their replies. */
+struct sh_batch_header {
+    uint32_t pe;
+    uint16_t port;
+    uint16_t acknowledge; /* an sh_urgency */
+    uint64_t sequence;
+    uint64_t issued;   /* the sender's requests, to the end of this batch */
+    uint64_t executed; /* the receiver's requests that the sender has executed and answered */
+};
+
+/* The words that follow the head, and then the data if any. */
+enum sh_record_kind {
+    SH_RECORD_STORE,       /* value */
+    SH_RECORD_UPDATE,      /* value */
+    SH_RECORD_FETCH,       /* value, compare */
+    SH_RECORD_PUT,         /* size, data */
+    SH_RECORD_GET,         /* size */
+    SH_RECORD_PUT_STRIDED, /* block, blocks, stride, data */
+    SH_RECORD_GET_STRIDED, /* block, blocks, stride */
+    SH_RECORD_KEY,         /* nothing; the offset is an extent's index */
+    SH_RECORD_REPLY,       /* data, to the oldest unanswered request; the offset is its size */
+    SH_RECORD_ADDRESS,     /* data, the sending port's address; the offset is its size */
+    SH_RECORD_KIND_COUNT
+};
+
+enum {
+    SH_WORD = 8,
+    /* The head word holds the kind in its lowest bits, and then these. */
+    SH_HEAD_SEGMENT_SHIFT = 4,
+    SH_HEAD_OP_SHIFT = 7,
+    SH_HEAD_WIDTH_SHIFT = 11,
+    SH_HEAD_OFFSET_SHIFT = 15
+};
+
+SH_INLINE uint64_t sh_record_head(enum sh_record_kind kind, struct sh_place place)
+{
+    return kind | (uint64_t)place.segment << SH_HEAD_SEGMENT_SHIFT |
+           (uint64_t)place.offset << SH_HEAD_OFFSET_SHIFT;
+}
+
+SH_INLINE uint64_t sh_record_word_head(enum sh_record_kind kind, struct sh_place place,
+                                       enum sh_atomic_op op, size_t width)
+{
+    return sh_record_head(kind, place) | (uint64_t)op << SH_HEAD_OP_SHIFT |
+           (uint64_t)width << SH_HEAD_WIDTH_SHIFT;
+}
+
+SH_INLINE size_t sh_record_padded(size_t bytes)
+{
+    return (bytes + SH_WORD - 1) & ~(size_t)(SH_WORD - 1);
+}
+
+/* What the decoder works on. */
+struct sh_batch_target {
+    const struct sh_view *segments; /* SH_SEGMENT_COUNT of them */
+    size_t largest_reply;
+    /* Space for the reply to a request. */
+    void *(*reply)(struct sh_channel *channel, size_t size);
+    /* These return false if the record makes no sense. */
+    bool (*take_reply)(struct sh_channel *channel, const void *data, size_t size);
+    bool (*take_address)(struct sh_channel *channel, const void *address, size_t size);
+    bool (*pack_key)(struct sh_channel *channel, enum sh_segment segment, size_t extent,
+                     struct sh_packed_key *key);
+};
+
+/* Executes records in order, trusting nothing in them. They need not be aligned. Returns NULL, or
+ * what is wrong with the record at which it stopped. */
+const char *sh_batch_execute(const struct sh_batch_target *target, struct sh_channel *channel,
+                             const void *records, size_t size);
+
+#endif

@@ -1,0 +1,50 @@
+#include "transports/descriptors.h"
+
+#include "transports/port.h"
+
+#include <dirent.h>
+#include <sys/resource.h>
+
+enum {
+    PER_ENDPOINT = 12,
+    SOCKETS_PER_PEER = 2 /* and as many for the peer's own private port, out of the free half */
+};
+
+static rlim_t sockets_of(unsigned ports)
+{
+    bool rdma = sh_network.traits.pins;
+    return rdma ? 0 : (rlim_t)ports * SOCKETS_PER_PEER * (rlim_t)(sh_network.job->npes - 1);
+}
+
+void sh_descriptors_raise_limit(void)
+{
+    /* Twice, as open sockets are counted again among the future ones. No further, because child
+     * processes inherit it, and some close every possible descriptor. */
+    rlim_t wanted = 4 * ((rlim_t)SH_MAX_PORTS * PER_ENDPOINT + sockets_of(SH_MAX_PORTS));
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
+        return;
+    limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static rlim_t count_open(void)
+{
+    rlim_t count = 0;
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        return 0;
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
+}
+
+bool sh_descriptors_suffice(unsigned ports, struct sh_error *error)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
+        count_open() + PER_ENDPOINT + sockets_of(ports) <= limit.rlim_cur / 2)
+        return true;
+    return sh_fail(error, "it could use over half of the file descriptors; raise ulimit -n");
+}

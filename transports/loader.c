@@ -1,0 +1,141 @@
+#include "transports/loader.h"
+
+#include "base/settings.h"
+#include "config.h"
+#include "transports/net.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#ifndef HAVE_UCX
+#define HAVE_UCX 0
+#endif
+#ifndef HAVE_LIBFABRIC
+#define HAVE_LIBFABRIC 0
+#endif
+
+/* In the order that `auto` tries them. */
+static const struct module {
+    enum sh_transport_choice choice;
+    const char *name, *library;
+    bool built;
+} modules[] = {
+    {SH_TRANSPORT_UCX, "ucx", "UCX", HAVE_UCX},
+    {SH_TRANSPORT_OFI, "ofi", "libfabric", HAVE_LIBFABRIC},
+};
+enum { MODULE_COUNT = sizeof modules / sizeof *modules };
+
+/* Network libraries install handlers as they load, which would replace the program's and change
+ * how it ends. */
+static const int kept_signals[] = {SIGHUP, SIGINT, SIGILL,  SIGABRT,
+                                   SIGBUS, SIGFPE, SIGSEGV, SIGTERM};
+enum { KEPT_SIGNAL_COUNT = sizeof kept_signals / sizeof *kept_signals };
+
+static void *load_keeping_signals(const char *path)
+{
+    struct sigaction actions[KEPT_SIGNAL_COUNT];
+    for (size_t i = 0; i < KEPT_SIGNAL_COUNT; i++)
+        sigaction(kept_signals[i], NULL, &actions[i]);
+    /* Never unloaded: these libraries leave hooks in the process. */
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    for (size_t i = 0; i < KEPT_SIGNAL_COUNT; i++)
+        sigaction(kept_signals[i], &actions[i], NULL);
+    return library;
+}
+
+static const struct sh_transport *open_file(const char *path, const struct sh_transport_host *host,
+                                            struct sh_transport_traits *traits,
+                                            struct sh_error *error)
+{
+    void *library = load_keeping_signals(path);
+    if (!library) {
+        sh_fail(error, "%s", dlerror());
+        return NULL;
+    }
+    const struct sh_transport *transport = dlsym(library, "sh_transport_module");
+    if (!transport || transport->abi != SH_TRANSPORT_ABI) {
+        sh_fail(error, "%s is not a transport module of this version of Symheap", path);
+        return NULL;
+    }
+    return transport->open(host, traits, error) ? transport : NULL;
+}
+
+/* An installed tree may have been moved, so start from the file that holds this code: libshmem,
+ * or oshinfo. */
+static bool find_module(const char *name, char path[static PATH_MAX], struct sh_error *error)
+{
+    Dl_info symbol;
+    struct link_map *self;
+    char folder[PATH_MAX];
+    if (!dladdr1(modules, &symbol, (void **)&self, RTLD_DL_LINKMAP) ||
+        !realpath(*self->l_name ? self->l_name : "/proc/self/exe", folder))
+        return sh_fail(error, "cannot tell where Symheap is installed");
+    *strrchr(folder, '/') = '\0';
+    bool in_library = *self->l_name;
+    if (snprintf(path, PATH_MAX, "%s/%s/%s.so", folder,
+                 in_library ? PACKAGE : SH_MODULES_FROM_BINDIR, name) >= PATH_MAX)
+        return sh_fail(error, "the path to Symheap's modules is too long");
+    if (!in_library && access(path, F_OK) != 0) /* a program linked with libshmem.a */
+        snprintf(path, PATH_MAX, "%s/%s.so", SH_MODULES_DIR, name);
+    return true;
+}
+
+static const struct sh_transport *open_module(const struct module *module,
+                                              const struct sh_transport_host *host,
+                                              struct sh_transport_traits *traits,
+                                              struct sh_error *error)
+{
+    char path[PATH_MAX];
+    if (!module->built) {
+        sh_fail(error, "Symheap was built without %s", module->library);
+        return NULL;
+    }
+    return find_module(module->name, path, error) ? open_file(path, host, traits, error) : NULL;
+}
+
+const struct sh_transport *sh_transport_open(const struct sh_transport_host *host,
+                                             struct sh_transport_traits *traits,
+                                             struct sh_error *error)
+{
+    if (sh_settings.transport_module)
+        return open_file(sh_settings.transport_module, host, traits, error);
+
+    error->text[0] = '\0';
+    for (const struct module *module = modules; module < modules + MODULE_COUNT; module++) {
+        if (sh_settings.transport != SH_TRANSPORT_AUTO &&
+            sh_settings.transport != (int)module->choice)
+            continue;
+        struct sh_error reason, earlier = *error;
+        const struct sh_transport *transport = open_module(module, host, traits, &reason);
+        if (transport)
+            return transport;
+        sh_debug("transport %s is not usable: %s", module->name, reason.text);
+        sh_fail(error, "%s%s%s: %s", earlier.text, *earlier.text ? ", and " : "", module->name,
+                reason.text);
+    }
+    return NULL;
+}
+
+void sh_net_describe(void (*print)(const char *name, const char *text))
+{
+    static const struct sh_transport_host host = {.npes = 2, .alloc = sh_alloc};
+    bool taken = false;
+    for (const struct module *module = modules; module < modules + MODULE_COUNT; module++) {
+        struct sh_transport_traits traits;
+        struct sh_error reason;
+        char line[sizeof reason.text + 32];
+        const struct sh_transport *transport = open_module(module, &host, &traits, &reason);
+        if (transport) {
+            snprintf(line, sizeof line, "%s%s", traits.name, taken ? "" : " (auto takes this)");
+            transport->close();
+            taken = true;
+        } else {
+            snprintf(line, sizeof line, "not usable: %s", reason.text);
+        }
+        print(module->name, line);
+    }
+}

@@ -1,0 +1,12 @@
+/* Finding, loading and opening transport modules. */
+#ifndef SH_TRANSPORTS_LOADER_H
+#define SH_TRANSPORTS_LOADER_H
+
+#include "transports/module.h"
+
+/* Opens the transport that the settings choose. NULL if there is none. */
+const struct sh_transport *sh_transport_open(const struct sh_transport_host *host,
+                                             struct sh_transport_traits *traits,
+                                             struct sh_error *error);
+
+#endif

@@ -1,0 +1,128 @@
+/* The contract between the library and a transport module, which exports one sh_transport_module
+ * and does not link libshmem.
+ *
+ * A transport delivers each message once and whole, in any order and after any delay. It need not
+ * order RDMA transfers either, against messages or each other. The library makes one call at a time
+ * on a port and on what belongs to it; calls on different ports may overlap. */
+#ifndef SH_TRANSPORTS_MODULE_H
+#define SH_TRANSPORTS_MODULE_H
+
+#include "base/diag.h"
+
+#include <stdint.h>
+
+enum {
+    SH_TRANSPORT_ABI = 1,
+    SH_MAX_ADDRESS = 4000,
+    SH_MIN_MESSAGE = 4096,
+};
+
+/* Each module defines these for itself. */
+struct sh_endpoint;   /* a port's network resources */
+struct sh_route;      /* from an endpoint to a remote one */
+struct sh_region;     /* registered local memory */
+struct sh_remote_key; /* permission to reach a remote region by a route */
+
+/* The library's names for the two ends of a route. Modules only hand them back. */
+struct sh_port;
+struct sh_channel;
+
+/* A region as its owner describes it to a peer. */
+struct sh_packed_key {
+    uint64_t base; /* the remote address of the region's first byte */
+    uint32_t size; /* of `bytes`; 0 if the region could not be registered */
+    unsigned char bytes[500];
+};
+
+enum sh_work_kind {
+    SH_WORK_SEND,  /* finished when `local` may be reused */
+    SH_WORK_WRITE, /* finished when the data is in the target's memory */
+    SH_WORK_READ   /* finished when the data is in `local` */
+};
+
+struct sh_work {
+    void *scratch[8]; /* the module's, from start to finish */
+    enum sh_work_kind kind;
+    struct sh_route *route;
+    void *local;
+    size_t size;
+    struct sh_region *region; /* holds `local`, if the traits ask for that */
+    uint64_t remote;
+    struct sh_remote_key *key;
+
+    struct sh_channel *channel;
+    struct sh_work *next;
+};
+
+enum sh_start_result {
+    SH_WORK_STARTED, /* `finished` follows */
+    SH_WORK_DONE,
+    SH_WORK_BUSY /* try again after a poll */
+};
+
+/* What the library tells a module, and does for it. It outlives the module's `close`. */
+struct sh_transport_host {
+    int npes;
+    bool one_host;      /* if so, listen on loopback only, unless on RDMA or told otherwise */
+    const char *device; /* the RDMA device to prefer, as "name:port", or NULL */
+
+    /* Zeroed memory, to be released with free. Never NULL. */
+    void *(*alloc)(size_t count, size_t size);
+    /* Called from `poll` only. It may call `connect`, `start` and `add_region`. */
+    void (*received)(struct sh_port *port, const void *message, size_t size);
+    /* Called at any time during a call on the port. It may call `remove_region`. */
+    void (*finished)(struct sh_work *work);
+    /* Likewise. The job will end, so work on a broken route
+     * need never finish. `channel` is NULL if the module cannot tell which route broke. */
+    void (*failed)(struct sh_port *port, struct sh_channel *channel, const char *reason);
+};
+
+struct sh_transport_traits {
+    char name[96];        /* for messages. PEs whose names differ cannot talk to each other */
+    char device[64];      /* for messages */
+    size_t message_size;  /* the largest message, at least SH_MIN_MESSAGE */
+    size_t write_from;    /* the size from which RDMA beats messages, or SIZE_MAX */
+    size_t read_from;     /* likewise */
+    size_t transfer_size; /* the largest RDMA transfer */
+    bool pins;            /* a device holds on to the pages that it registers or transfers */
+    bool local_regions;   /* local buffers need a region too */
+};
+
+struct sh_transport {
+    int abi;
+
+    /* Opens no connection and listens nowhere. May be called again after `close`. */
+    bool (*open)(const struct sh_transport_host *host, struct sh_transport_traits *traits,
+                 struct sh_error *error);
+    void (*close)(void);
+
+    /* Writes up to SH_MAX_ADDRESS bytes of address. NULL on failure. */
+    struct sh_endpoint *(*open_endpoint)(struct sh_port *port, void *address, size_t *address_size,
+                                         struct sh_error *error);
+    /* Abandons unfinished sends, and frees its routes, regions and remote keys. */
+    void (*close_endpoint)(struct sh_endpoint *endpoint);
+
+    /* Does not wait for the peer. NULL after calling `failed`. */
+    struct sh_route *(*connect)(struct sh_endpoint *endpoint, struct sh_channel *channel,
+                                const void *address, size_t address_size);
+    enum sh_start_result (*start)(struct sh_endpoint *endpoint, struct sh_work *work);
+    /* Returns whether anything happened. */
+    bool (*poll)(struct sh_endpoint *endpoint);
+    /* A descriptor that becomes readable when there is reason to poll; SH_ARM_AGAIN if there is
+     * already; SH_ARM_NEVER if the endpoint can only be polled. */
+    int (*arm)(struct sh_endpoint *endpoint);
+
+    /* With `key`, opens the memory to peers as well. Without, `use` says what it is for. NULL if
+     * the memory cannot be registered, and messages then carry the data. */
+    struct sh_region *(*add_region)(struct sh_endpoint *endpoint, void *base, size_t size,
+                                    enum sh_work_kind use, struct sh_packed_key *key);
+    void (*remove_region)(struct sh_endpoint *endpoint, struct sh_region *region);
+    /* NULL if the route cannot use the key. */
+    struct sh_remote_key *(*unpack_key)(struct sh_route *route, const struct sh_packed_key *key);
+};
+
+enum { SH_ARM_AGAIN = -1, SH_ARM_NEVER = -2 };
+
+extern __attribute__((visibility("default"))) const struct sh_transport sh_transport_module;
+
+#endif

@@ -1,0 +1,85 @@
+/* Starting and stopping the network. */
+#include "transports/net.h"
+
+#include "transports/context.h"
+#include "transports/descriptors.h"
+#include "transports/loader.h"
+#include "transports/progress.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Room for a batch's header and the longest record's words. */
+enum { RECORD_OVERHEAD = 64 };
+_Static_assert(sizeof(struct sh_batch_header) + 4 * SH_WORD <= RECORD_OVERHEAD, "records must fit");
+_Static_assert(SH_MAX_ADDRESS + RECORD_OVERHEAD <= SH_MIN_MESSAGE, "an address must fit");
+
+static struct sh_transport_host host;
+
+static void open_transport(const struct sh_job *job)
+{
+    host = (struct sh_transport_host){
+        .npes = job->npes,
+        .one_host = job->host_size == job->npes,
+        .device = sh_extents_device(),
+        .alloc = sh_alloc,
+        .received = sh_channels_receive,
+        .finished = sh_port_finished,
+        .failed = sh_port_failed,
+    };
+    struct sh_error error;
+    sh_network = (struct sh_network){.job = job};
+    sh_network.transport = sh_transport_open(&host, &sh_network.traits, &error);
+    if (!sh_network.transport)
+        sh_die(NULL,
+               "some PEs can only be reached by a network, but no transport works (%s); "
+               "install UCX or libfabric, or correct SYMHEAP_TRANSPORT and their settings",
+               error.text);
+    /* Whole multiples of the overhead, so that splitting a put never splits an element. */
+    sh_network.traits.message_size -= sh_network.traits.message_size % RECORD_OVERHEAD;
+    sh_network.largest_data = sh_network.traits.message_size - RECORD_OVERHEAD;
+}
+
+void sh_net_start(const struct sh_job *job)
+{
+    open_transport(job);
+    sh_descriptors_raise_limit();
+    struct sh_error error;
+    struct sh_port *port = sh_port_open(&error);
+    if (!port)
+        sh_die(NULL, "cannot open an endpoint of %s: %s; check its devices and ulimit -n",
+               sh_network.traits.name, error.text);
+    sh_debug("network: %s on %s, messages of up to %s", sh_network.traits.name,
+             sh_network.traits.device, sh_size_text(sh_network.traits.message_size).text);
+    sh_publish_address(port);
+    job->exchange();
+    size_t size;
+    free(sh_peer_address(0, &size)); /* if all agree with PE 0, all agree */
+    sh_progress_start();
+}
+
+static void report_traffic(const struct sh_port *port)
+{
+    unsigned peers = 0;
+    for (const struct sh_channel *channel = port->channels; channel; channel = channel->next)
+        peers++;
+    const struct sh_traffic *sent = &port->traffic;
+    sh_debug("network port %u: %u peers, %" PRIu64 " operations, %" PRIu64 " batches, %" PRIu64
+             " replies, %" PRIu64 " acknowledgements, %" PRIu64 " RDMA transfers",
+             port->index, peers, sent->operations, sent->requests, sent->replies,
+             sent->acknowledgements, sent->transfers);
+}
+
+void sh_net_stop(void)
+{
+    /* Our own requests are done, but a peer may still need an acknowledgement from us. The
+     * launcher's barrier ends that regress, while the progress thread goes on answering. */
+    atomic_store(&sh_network.stopping, true);
+    sh_network.job->exchange();
+    sh_progress_stop();
+    for (unsigned index = atomic_exchange(&sh_network.port_count, 0); index-- > 0;) {
+        report_traffic(sh_network.ports[index]);
+        sh_port_close(sh_network.ports[index]);
+    }
+    sh_network.transport->close();
+}

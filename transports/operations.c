@@ -1,0 +1,243 @@
+/* Turns puts, gets and atomics into records or RDMA transfers. */
+#include "base/range.h"
+#include "base/settings.h"
+#include "transports/progress.h"
+#include "transports/rdma.h"
+
+/* One operation, from taking the port's lock to dropping it. */
+struct operation {
+    struct sh_net_context *context;
+    struct sh_channel *channel;
+    bool channel_was_idle;
+    const struct sh_buffer *earlier_batch;
+};
+
+SH_INLINE struct operation begin(struct sh_net_context *context, int pe)
+{
+    sh_port_lock(context->port);
+    struct sh_channel *channel = sh_context_channel(context, pe);
+    context->port->traffic.operations++;
+    return (struct operation){context, channel, sh_channel_load(channel) == 0, channel->buffer};
+}
+
+/* A lone operation leaves at once. Those behind it gather until it is acknowledged. */
+SH_INLINE void end(struct operation operation)
+{
+    struct sh_channel *channel = operation.channel;
+    channel->in_session = operation.context->in_session;
+    if (channel->buffer &&
+        ((operation.channel_was_idle && !channel->in_session) || !sh_settings.batch))
+        sh_channel_send(channel);
+    if (!channel->buffer || channel->buffer != operation.earlier_batch || channel->port->watched)
+        sh_progress_attend(channel->port);
+    sh_port_unlock(channel->port);
+}
+
+SH_INLINE void end_fetch(struct operation operation, enum sh_net_mode mode)
+{
+    if (mode == SH_NET_BLOCKING)
+        sh_context_await_and_unlock(operation.channel);
+    else
+        end(operation);
+}
+
+SH_INLINE uint64_t *request(struct operation operation, size_t words, size_t data_bytes,
+                            size_t reply_bytes)
+{
+    return sh_context_request(operation.context, operation.channel,
+                              words * SH_WORD + sh_record_padded(data_bytes), reply_bytes);
+}
+
+SH_INLINE struct sh_place advanced(struct sh_place place, size_t bytes)
+{
+    return (struct sh_place){place.segment, place.offset + bytes};
+}
+
+/* Puts */
+
+SH_INLINE void add_store(struct operation operation, struct sh_place dest, uint64_t value,
+                         size_t bytes)
+{
+    uint64_t *record = request(operation, 2, 0, 0);
+    record[0] = sh_record_word_head(SH_RECORD_STORE, dest, 0, bytes);
+    record[1] = value;
+}
+
+static void add_put(struct operation operation, struct sh_place dest, const char *source,
+                    size_t bytes)
+{
+    if (bytes && bytes <= SH_WORD) {
+        uint64_t value = 0;
+        sh_local_copy(&value, source, bytes);
+        add_store(operation, dest, value, bytes);
+        return;
+    }
+    for (size_t done = 0, piece; done < bytes; done += piece) {
+        piece = sh_min(bytes - done, sh_network.largest_data);
+        uint64_t *record = request(operation, 2, piece, 0);
+        record[0] = sh_record_head(SH_RECORD_PUT, advanced(dest, done));
+        record[1] = piece;
+        memcpy(record + 2, source + done, piece);
+    }
+}
+
+/* Returns whether RDMA carries some of it. */
+static bool start_put(struct operation operation, struct sh_place dest, const char *source,
+                      size_t bytes)
+{
+    size_t direct = 0;
+    if (bytes >= sh_network.traits.write_from)
+        direct = sh_rdma_start(operation.context, operation.channel, SH_WORK_WRITE, (char *)source,
+                               dest, bytes);
+    if (direct < bytes)
+        add_put(operation, advanced(dest, direct), source + direct, bytes - direct);
+    return direct > 0;
+}
+
+void sh_net_put_scalar(struct sh_net_context *context, int pe, struct sh_place dest, uint64_t value,
+                       size_t bytes)
+{
+    struct operation operation = begin(context, pe);
+    add_store(operation, dest, value, bytes);
+    end(operation);
+}
+
+void sh_net_put(struct sh_net_context *context, int pe, struct sh_place dest, const void *source,
+                size_t bytes, enum sh_net_mode mode)
+{
+    struct operation operation = begin(context, pe);
+    if (start_put(operation, dest, source, bytes) && mode == SH_NET_BLOCKING)
+        sh_rdma_await(context, operation.channel);
+    end(operation);
+}
+
+/* Gets */
+
+/* Returns whether RDMA carries some of it. */
+static bool start_get(struct operation operation, char *dest, struct sh_place source, size_t bytes)
+{
+    size_t direct = 0;
+    if (bytes >= sh_network.traits.read_from)
+        direct =
+            sh_rdma_start(operation.context, operation.channel, SH_WORK_READ, dest, source, bytes);
+    for (size_t done = direct, piece; done < bytes; done += piece) {
+        piece = sh_min(bytes - done, sh_network.largest_data);
+        uint64_t *record = request(operation, 2, 0, SH_WORD + piece);
+        record[0] = sh_record_head(SH_RECORD_GET, advanced(source, done));
+        record[1] = piece;
+        sh_channel_await_reply(operation.channel,
+                               (struct sh_awaited_reply){dest + done, 0, (uint32_t)piece, 1});
+    }
+    return direct > 0;
+}
+
+void sh_net_get(struct sh_net_context *context, int pe, void *dest, struct sh_place source,
+                size_t bytes, enum sh_net_mode mode)
+{
+    struct operation operation = begin(context, pe);
+    if (start_get(operation, dest, source, bytes) && mode == SH_NET_BLOCKING)
+        sh_rdma_await(context, operation.channel);
+    end_fetch(operation, mode);
+}
+
+/* Strided transfers travel packed, as many blocks to a record as fit. */
+
+static void describe_blocks(uint64_t *record, enum sh_record_kind kind, struct sh_place first,
+                            size_t block, size_t blocks, ptrdiff_t stride)
+{
+    record[0] = sh_record_head(kind, first);
+    record[1] = block;
+    record[2] = blocks;
+    record[3] = blocks > 1 ? (uint64_t)stride : block;
+}
+
+void sh_net_put_strided(struct sh_net_context *context, int pe, struct sh_place dest,
+                        const void *source, struct sh_strides strides)
+{
+    struct operation operation = begin(context, pe);
+    size_t per_record = sh_network.largest_data / strides.block;
+    bool direct = false;
+    for (size_t done = 0, count; done < strides.blocks; done += count) {
+        struct sh_place to = advanced(dest, done * (size_t)strides.dest);
+        const char *from = (const char *)source + (ptrdiff_t)done * strides.source;
+        count = per_record ? sh_min(strides.blocks - done, per_record) : 1;
+        if (!per_record) {
+            direct |= start_put(operation, to, from, strides.block);
+            continue;
+        }
+        uint64_t *record = request(operation, 4, count * strides.block, 0);
+        describe_blocks(record, SH_RECORD_PUT_STRIDED, to, strides.block, count, strides.dest);
+        sh_local_copy_strided(
+            record + 4, from,
+            (struct sh_strides){(ptrdiff_t)strides.block, strides.source, strides.block, count});
+    }
+    if (direct)
+        sh_rdma_await(context, operation.channel);
+    end(operation);
+}
+
+void sh_net_get_strided(struct sh_net_context *context, int pe, void *dest, struct sh_place source,
+                        struct sh_strides strides)
+{
+    struct operation operation = begin(context, pe);
+    size_t per_record = sh_network.largest_data / strides.block;
+    bool direct = false;
+    for (size_t done = 0, count; done < strides.blocks; done += count) {
+        struct sh_place from = advanced(source, done * (size_t)strides.source);
+        char *to = (char *)dest + (ptrdiff_t)done * strides.dest;
+        count = per_record ? sh_min(strides.blocks - done, per_record) : 1;
+        if (!per_record) {
+            direct |= start_get(operation, to, from, strides.block);
+            continue;
+        }
+        uint64_t *record = request(operation, 4, 0, SH_WORD + count * strides.block);
+        describe_blocks(record, SH_RECORD_GET_STRIDED, from, strides.block, count, strides.source);
+        sh_channel_await_reply(
+            operation.channel,
+            (struct sh_awaited_reply){to, strides.dest, (uint32_t)strides.block, (uint32_t)count});
+    }
+    if (direct)
+        sh_rdma_await(context, operation.channel);
+    end_fetch(operation, SH_NET_BLOCKING);
+}
+
+/* Atomics */
+
+SH_INLINE void add_update(struct operation operation, struct sh_place word, struct sh_atomic atomic)
+{
+    uint64_t *record = request(operation, 2, 0, 0);
+    record[0] = sh_record_word_head(SH_RECORD_UPDATE, word, atomic.op, atomic.width);
+    record[1] = atomic.value;
+}
+
+void sh_net_atomic(struct sh_net_context *context, int pe, struct sh_place word,
+                   struct sh_atomic atomic, void *fetched, enum sh_net_mode mode)
+{
+    struct operation operation = begin(context, pe);
+    if (!fetched && atomic.op != SH_ATOMIC_COMPARE_SWAP) {
+        add_update(operation, word, atomic);
+        end(operation);
+        return;
+    }
+    uint64_t *record = request(operation, 3, 0, 2 * SH_WORD);
+    record[0] = sh_record_word_head(SH_RECORD_FETCH, word, atomic.op, atomic.width);
+    record[1] = atomic.value;
+    record[2] = atomic.compare;
+    sh_channel_await_reply(
+        operation.channel,
+        (struct sh_awaited_reply){fetched ? fetched : (void *)&context->port->discarded, 0,
+                                  atomic.width, 1});
+    end_fetch(operation, fetched ? mode : SH_NET_NONBLOCKING);
+}
+
+void sh_net_put_signal(struct sh_net_context *context, int pe, struct sh_place dest,
+                       const void *source, size_t bytes, struct sh_place signal,
+                       struct sh_atomic update, enum sh_net_mode mode)
+{
+    (void)mode; /* batched data is copied, and the signal has to wait for RDMA anyway */
+    struct operation operation = begin(context, pe);
+    if (start_put(operation, dest, source, bytes))
+        sh_rdma_await(context, operation.channel);
+    add_update(operation, signal, update);
+    end(operation);
+}

@@ -1,0 +1,132 @@
+/* A port is one endpoint of the transport, with the lock that guards it and all its channels.
+ * Port 0 receives every request to this PE, and carries those of the shared contexts. The others
+ * carry the requests of private contexts, and the replies. Ports last until sh_net_stop. */
+#ifndef SH_TRANSPORTS_PORT_H
+#define SH_TRANSPORTS_PORT_H
+
+#include "memheap/extents.h"
+#include "transports/batch.h"
+
+#include <pthread.h>
+
+enum { SH_MAX_PORTS = 64, SH_MAX_TRANSFERS = 32 };
+
+/* A message being filled or sent. */
+struct sh_buffer {
+    struct sh_work work; /* first, so that the work leads back to its buffer */
+    struct sh_buffer *next_made;
+    size_t capacity;
+    bool taken;  /* since the last trim */
+    bool doomed; /* during a trim */
+    uint64_t words[];
+};
+
+/* An RDMA transfer under way. */
+struct sh_transfer {
+    struct sh_work work;
+    const struct sh_net_context *context; /* NULL while the slot is free */
+    uint64_t serial;
+    bool owns_region;
+};
+
+/* One of this PE's extents, registered with a port. */
+struct sh_extent_region {
+    struct sh_region *region; /* NULL if it could not be registered */
+    struct sh_packed_key key;
+};
+
+struct sh_traffic {
+    uint64_t operations, requests, replies, acknowledgements, transfers;
+};
+
+struct sh_port {
+    pthread_mutex_t lock;
+    atomic_uint contenders; /* pollers stand back for these */
+    unsigned index;
+    unsigned contexts;
+    struct sh_endpoint *endpoint;
+
+    struct sh_channel **by_pe;   /* written for contacted PEs only */
+    struct sh_channel *channels; /* all of them */
+    struct sh_channel *pending;  /* those that may have something to send */
+    enum sh_urgency urgency;     /* no channel's is higher */
+    uint64_t load;               /* of unacknowledged requests */
+    unsigned open_batches;
+
+    struct sh_buffer *buffers;
+    struct sh_work *spare_buffers[2];       /* usual and large */
+    struct sh_work *backlog, **backlog_end; /* work that the transport was too busy to start */
+    uint64_t backlog_pass;
+    unsigned unfinished;
+    bool stirred; /* something arrived or finished during this poll */
+
+    struct sh_transfer transfers[SH_MAX_TRANSFERS];
+    uint64_t transfer_serial;
+    struct sh_extent_region *regions[SH_SEGMENT_COUNT][SH_MAX_EXTENTS];
+
+    /* Shared with the progress thread, which reads the times without the lock. */
+    _Atomic uint64_t attended_ns; /* when the program last used the port; 0 if it sleeps */
+    _Atomic uint64_t swept_ns;
+    bool watched; /* the thread sleeps on the descriptor, and not for a short time only */
+
+    struct {
+        bool happened;
+        int pe; /* -1 if unknown */
+        uint64_t age_ns;
+        char reason[160];
+    } failure;
+
+    uint64_t discarded; /* takes the replies that nobody wants */
+    struct sh_traffic traffic;
+    size_t address_size;
+    unsigned char address[SH_MAX_ADDRESS];
+};
+
+struct sh_network {
+    const struct sh_job *job;
+    const struct sh_transport *transport;
+    struct sh_transport_traits traits;
+    size_t largest_data; /* in one record */
+    struct sh_port *ports[SH_MAX_PORTS];
+    atomic_uint port_count;
+    atomic_bool stopping; /* peers may now close their ends */
+};
+
+extern SH_HIDDEN struct sh_network sh_network;
+
+/* Adds a port to sh_network. One thread at a time. NULL on failure. */
+struct sh_port *sh_port_open(struct sh_error *error);
+void sh_port_close(struct sh_port *port);
+
+void sh_port_lock_slowly(struct sh_port *port);
+
+SH_INLINE void sh_port_lock(struct sh_port *port)
+{
+    if (SH_UNLIKELY(pthread_mutex_trylock(&port->lock)))
+        sh_port_lock_slowly(port);
+}
+
+SH_INLINE void sh_port_unlock(struct sh_port *port)
+{
+    pthread_mutex_unlock(&port->lock);
+}
+
+/* The rest need the lock. */
+
+/* One of at least `size` bytes. */
+struct sh_buffer *sh_port_take_buffer(struct sh_port *port, size_t size);
+
+/* Frees the spare buffers that nothing has taken since the last call, bar a few. */
+void sh_port_trim(struct sh_port *port);
+
+/* Starts the work now or later, on its channel's route. */
+void sh_port_submit(struct sh_port *port, struct sh_work *work);
+
+/* Receives and executes what has arrived. Returns whether anything happened. */
+bool sh_port_poll(struct sh_port *port);
+
+/* For the transport. */
+void sh_port_finished(struct sh_work *work);
+void sh_port_failed(struct sh_port *port, struct sh_channel *channel, const char *reason);
+
+#endif

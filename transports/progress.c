@@ -1,0 +1,328 @@
+/* A thread that sleeps on a descriptor is woken by every message, which would double the latency
+ * of a PE that is polling anyway. So while the program attends a port, the progress thread leaves
+ * the descriptor alone and only looks in after a nap, to see whether the program is still there. */
+#include "transports/progress.h"
+
+#include "base/machine.h"
+#include "base/settings.h"
+#include "base/thread.h"
+#include "transports/channel.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    NS_PER_SECOND = 1000000000,
+    SHORTEST_NAP_NS = 100000,
+    LONGEST_NAP_NS = 4000000, /* each one takes the CPU from the PE for a moment */
+    /* With more PEs than CPUs, a polling PE is often off its CPU for this long. */
+    CROWDED_NAP_NS = 2000000,
+    SWEEP_EVERY_NS = 1000000,
+    INSIST_AFTER_NS = 10000000,
+    CHECK_PEERS_EVERY_NS = 250000000,
+    POLLS_PER_TURN = 16
+};
+
+/* A connection also breaks when a PE ends the job on purpose. The launcher gets this long to end
+ * us with the real cause. */
+static const uint64_t failure_grace_ns = 3ULL * NS_PER_SECOND;
+
+static pthread_t thread;
+static int doorbell;
+static atomic_bool leaving;
+
+/* Counts the polls that did something. Waiters sleep on it. */
+static atomic_uint events;
+static atomic_uint sleepers;
+static _Thread_local unsigned events_seen;
+/* The private ports that this thread has business on, one bit each. */
+static _Thread_local uint64_t own_ports;
+
+static struct timespec duration(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+}
+
+void sh_progress_wake(void)
+{
+    eventfd_write(doorbell, 1);
+}
+
+static void announce(void)
+{
+    /* Sequentially consistent, as is the sleeper's side, so that one of the two sees the other. */
+    atomic_fetch_add(&events, 1);
+    if (atomic_load(&sleepers))
+        syscall(SYS_futex, &events, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+static void sweep(struct sh_port *port, uint64_t now)
+{
+    sh_channels_flush(port, SH_URGENCY_SWEEP);
+    atomic_store_explicit(&port->swept_ns, now, memory_order_relaxed);
+}
+
+static bool is_older(const _Atomic uint64_t *time_ns, uint64_t now, uint64_t age_ns)
+{
+    return atomic_load_explicit(time_ns, memory_order_relaxed) + age_ns < now;
+}
+
+/* The program's side */
+
+static void attend_at(struct sh_port *port, uint64_t now)
+{
+    atomic_store_explicit(&port->attended_ns, now, memory_order_relaxed);
+    if (port->watched) {
+        port->watched = false;
+        atomic_store_explicit(&port->swept_ns, now, memory_order_relaxed);
+        sh_progress_wake();
+    }
+}
+
+void sh_progress_attend(struct sh_port *port)
+{
+    if (port->index)
+        own_ports |= 1ULL << port->index;
+    attend_at(port, sh_now_ns());
+}
+
+static void poll_at(struct sh_port *port, uint64_t now)
+{
+    attend_at(port, now);
+    if (is_older(&port->swept_ns, now, SWEEP_EVERY_NS))
+        sweep(port, now);
+    if (sh_port_poll(port))
+        announce();
+}
+
+void sh_progress_poll(struct sh_port *port)
+{
+    poll_at(port, sh_now_ns());
+}
+
+void sh_progress_pause(struct sh_port *port, struct sh_wait *wait)
+{
+    if (port->index)
+        own_ports |= 1ULL << port->index;
+    sh_port_unlock(port);
+    sh_wait_pause(wait);
+    sh_port_lock(port);
+}
+
+static void poll_if_free(struct sh_port *port, uint64_t now, bool waiting)
+{
+    if (atomic_load_explicit(&port->contenders, memory_order_relaxed) ||
+        pthread_mutex_trylock(&port->lock))
+        return;
+    if (waiting)
+        sh_channels_flush(port, SH_URGENCY_WAIT);
+    poll_at(port, now);
+    if (port->index && !port->load && !port->unfinished)
+        own_ports &= ~(1ULL << port->index);
+    sh_port_unlock(port);
+}
+
+static bool note_events(void)
+{
+    unsigned earlier = events_seen;
+    events_seen = atomic_load(&events);
+    return events_seen != earlier;
+}
+
+static bool poll_for_waiter(uint64_t now, bool waiting)
+{
+    unsigned count = atomic_load(&sh_network.port_count);
+    uint64_t ports = own_ports | 1;
+    for (unsigned index = 0; index < count && ports; index++, ports >>= 1)
+        if (ports & 1)
+            poll_if_free(sh_network.ports[index], now, waiting);
+    return note_events();
+}
+
+/* Hands the ports over to the progress thread, which wakes us when something arrives. */
+static bool sleep_for_waiter(uint64_t ns)
+{
+    unsigned count = atomic_load(&sh_network.port_count);
+    bool attended = false;
+    for (unsigned index = 0; index < count; index++)
+        if ((own_ports | 1) >> index & 1)
+            attended |= atomic_exchange(&sh_network.ports[index]->attended_ns, 0) != 0;
+    if (attended)
+        sh_progress_wake();
+    struct timespec limit = duration(ns);
+    atomic_fetch_add(&sleepers, 1);
+    syscall(SYS_futex, &events, FUTEX_WAIT_PRIVATE, events_seen, &limit, NULL, 0);
+    atomic_fetch_sub(&sleepers, 1);
+    return note_events();
+}
+
+/* Dead peers */
+
+static void check_failure(struct sh_port *port, uint64_t elapsed_ns)
+{
+    if (!port->failure.happened || (port->failure.age_ns += elapsed_ns) < failure_grace_ns)
+        return;
+    if (port->failure.pe < 0)
+        sh_die(NULL, "%s failed: %s; check the network", sh_network.traits.name,
+               port->failure.reason);
+    sh_die(NULL, "lost the connection to PE %d (%s: %s); check that PE, its host and the network",
+           port->failure.pe, sh_network.traits.name, port->failure.reason);
+}
+
+static void check_silence(struct sh_channel *channel, uint64_t elapsed_ns)
+{
+    if (!sh_channel_load(channel) && !channel->transfers) {
+        channel->silence_ns = 0;
+        return;
+    }
+    double timeout = sh_settings.peer_timeout;
+    if (timeout > 0 && (double)channel->silence_ns > timeout * NS_PER_SECOND)
+        sh_die(NULL,
+               "PE %d has not answered for %g s; check its host and the network, or raise "
+               "SYMHEAP_PEER_TIMEOUT",
+               channel->pe, timeout);
+    channel->silence_ns += elapsed_ns;
+}
+
+/* Time is counted in checks, so a job that was suspended as a whole does not blame its peers. */
+static void check_ports(void)
+{
+    unsigned count = atomic_load(&sh_network.port_count);
+    for (unsigned index = 0; index < count && !atomic_load(&sh_network.stopping); index++) {
+        struct sh_port *port = sh_network.ports[index];
+        sh_port_lock(port);
+        check_failure(port, CHECK_PEERS_EVERY_NS);
+        if (port->load || port->unfinished)
+            for (struct sh_channel *channel = port->channels; channel; channel = channel->next)
+                check_silence(channel, CHECK_PEERS_EVERY_NS);
+        sh_port_trim(port);
+        sh_port_unlock(port);
+    }
+}
+
+/* The progress thread */
+
+struct rest {
+    struct pollfd descriptors[1 + SH_MAX_PORTS];
+    nfds_t count;
+    bool nap;      /* some port needs another look soon */
+    bool restless; /* or at once */
+    bool saw_traffic;
+};
+
+static bool is_attended(const struct sh_port *port, uint64_t now)
+{
+    return !is_older(&port->attended_ns, now,
+                     sh_wait_is_crowded() ? CROWDED_NAP_NS : SHORTEST_NAP_NS);
+}
+
+static void watch(struct sh_port *port, struct rest *rest)
+{
+    int descriptor = sh_network.transport->arm(port->endpoint);
+    if (descriptor >= 0)
+        rest->descriptors[rest->count++] = (struct pollfd){.fd = descriptor, .events = POLLIN};
+    port->watched = descriptor >= 0;
+    rest->restless |= descriptor == SH_ARM_AGAIN;
+    /* Not every transport signals when it can go on with a send. */
+    rest->nap |= descriptor == SH_ARM_NEVER || port->unfinished;
+}
+
+static void serve(struct sh_port *port, uint64_t now, struct rest *rest)
+{
+    if (is_attended(port, now) && !is_older(&port->swept_ns, now, 2 * SWEEP_EVERY_NS)) {
+        rest->nap = true;
+        return;
+    }
+    /* Whoever holds the lock is most likely polling. Queueing behind it would only slow it down. */
+    if (is_older(&port->swept_ns, now, INSIST_AFTER_NS)) {
+        sh_port_lock(port);
+    } else if (pthread_mutex_trylock(&port->lock)) {
+        rest->nap = true;
+        return;
+    }
+    port->watched = false;
+    for (int polls = 0; polls < POLLS_PER_TURN && sh_port_poll(port); polls++)
+        rest->saw_traffic = true;
+    sweep(port, now);
+    if (is_attended(port, now))
+        rest->nap = true;
+    else
+        watch(port, rest);
+    sh_port_unlock(port);
+}
+
+static uint64_t next_nap(uint64_t last_ns)
+{
+    if (sh_wait_is_crowded())
+        return CROWDED_NAP_NS;
+    if (last_ns < SHORTEST_NAP_NS)
+        return SHORTEST_NAP_NS;
+    uint64_t longer_ns = last_ns + last_ns / 2;
+    return longer_ns < LONGEST_NAP_NS ? longer_ns : LONGEST_NAP_NS;
+}
+
+/* Returns whether a port ended it. That counts as traffic even if a poll reports none, as when a
+ * provider emulates RDMA. */
+static bool take_rest(struct rest *rest, uint64_t ns)
+{
+    struct timespec limit = duration(ns);
+    int ready = ppoll(rest->descriptors, rest->count, &limit, NULL);
+    eventfd_t rings;
+    if (ready > 0 && rest->descriptors[0].revents) {
+        eventfd_read(doorbell, &rings);
+        ready--;
+    }
+    return ready > 0;
+}
+
+static void *run(void *unused)
+{
+    (void)unused;
+    bool woken_by_port = false;
+    uint64_t nap_ns = 0, checked_ns = sh_now_ns();
+    while (!atomic_load(&leaving)) {
+        uint64_t now = sh_now_ns();
+        if (now - checked_ns >= CHECK_PEERS_EVERY_NS) {
+            checked_ns = now;
+            check_ports();
+        }
+        struct rest rest = {.descriptors = {{.fd = doorbell, .events = POLLIN}},
+                            .count = 1,
+                            .saw_traffic = woken_by_port};
+        unsigned count = atomic_load(&sh_network.port_count);
+        for (unsigned index = 0; index < count; index++)
+            serve(sh_network.ports[index], now, &rest);
+
+        if (rest.saw_traffic)
+            announce();
+
+        nap_ns = rest.nap ? next_nap(nap_ns) : 0;
+        uint64_t rest_ns = rest.nap ? nap_ns : checked_ns + CHECK_PEERS_EVERY_NS - now;
+        woken_by_port = take_rest(&rest, rest.restless ? 0 : rest_ns);
+    }
+    return NULL;
+}
+
+void sh_progress_start(void)
+{
+    static const struct sh_wait_network hooks = {poll_for_waiter, sleep_for_waiter};
+    doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (doorbell < 0)
+        sh_die(NULL, "cannot create an event descriptor: %m; raise ulimit -n");
+    atomic_store(&leaving, false);
+    thread = sh_thread_start("symheap-net", run, NULL);
+    sh_wait_set_network(&hooks);
+}
+
+void sh_progress_stop(void)
+{
+    sh_wait_set_network(NULL);
+    atomic_store(&leaving, true);
+    sh_progress_wake();
+    pthread_join(thread, NULL);
+    close(doorbell);
+}

@@ -1,0 +1,27 @@
+/* Who polls the ports: the program's threads while they communicate or wait, and otherwise the
+ * progress thread. */
+#ifndef SH_TRANSPORTS_PROGRESS_H
+#define SH_TRANSPORTS_PROGRESS_H
+
+#include "base/wait.h"
+#include "transports/port.h"
+
+void sh_progress_start(void);
+void sh_progress_stop(void);
+
+/* Has the progress thread look at all ports afresh. */
+void sh_progress_wake(void);
+
+/* The rest are for the program's threads, and need the port's lock. */
+
+/* Call after sending on the port or leaving a batch open there. The progress thread finishes the
+ * job if the caller does not come back. */
+void sh_progress_attend(struct sh_port *port);
+
+/* Polls once, and sends what has been held long enough. */
+void sh_progress_poll(struct sh_port *port);
+
+/* One step of a wait on the port. Drops the lock meanwhile. */
+void sh_progress_pause(struct sh_port *port, struct sh_wait *wait);
+
+#endif
