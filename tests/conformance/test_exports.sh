@@ -43,9 +43,10 @@ traced() {
     capture job shm 2 env -u LD_BIND_NOW LD_DEBUG=bindings LD_DEBUG_OUTPUT="$PWD/trace" "$binary"
 }
 
+# The linker ends a record's line in a second write, so those of two threads may share a line.
 called() {
-    sed -n "s/.*binding file .*\/test-work\/conformance\/.* to .*libshmem.* symbol \`\([^']*\)'.*/\1/p" "$@" |
-        grep -Evx "$PRIVATE" | sort -u
+    grep -ho "/test-work/conformance/[^/]* to [^\`]*/libshmem[^/\`]* symbol \`[^']*" "$@" |
+        sed 's/.*`//' | grep -Evx "$PRIVATE" | sort -u
 }
 
 every_routine_is_called() {
