@@ -11,7 +11,7 @@
 
 _Static_assert(sizeof(struct sh_peer) == sizeof *shmem_symheap_views &&
                    sizeof(struct sh_view) == sizeof(struct shmem_symheap_view) &&
-                   offsetof(struct sh_view, base) == offsetof(struct shmem_symheap_view, base) &&
+                   offsetof(struct sh_view, base) == offsetof(struct shmem_symheap_view, __base) &&
                    SH_SEGMENT_HEAP == 0 && SH_SEGMENT_GLOBALS == 1,
                "compiled programs depend on the layout in symheap/inline.h");
 
@@ -50,20 +50,21 @@ void sh_inline_map_open(void)
     }
     shmem_symheap_views = (const void *)sh_space.peers;
     shmem_symheap_map = (struct shmem_symheap_table){
-        .npes = sh_space.npes,
-        .nothing_pending = !sh_state.networked,
-        .own = {sh_space.own[SH_SEGMENT_HEAP].base, sh_space.own[SH_SEGMENT_GLOBALS].base}};
+        .__npes = sh_space.npes,
+        .__nothing_pending = !sh_state.networked,
+        .__own = {sh_space.own[SH_SEGMENT_HEAP].base, sh_space.own[SH_SEGMENT_GLOBALS].base}};
 }
 
 void sh_inline_map_close(void)
 {
-    shmem_symheap_map.npes = 0;
-    shmem_symheap_map.nothing_pending = false;
+    shmem_symheap_map.__npes = 0;
+    shmem_symheap_map.__nothing_pending = false;
 }
 
 void sh_inline_map_note_session(bool batching)
 {
     /* Release: a quiet that skips the queue must come after the queue's last updates. */
-    __atomic_store_n(&shmem_symheap_map.nothing_pending,
-                     shmem_symheap_map.npes && !sh_state.networked && !batching, __ATOMIC_RELEASE);
+    __atomic_store_n(&shmem_symheap_map.__nothing_pending,
+                     shmem_symheap_map.__npes && !sh_state.networked && !batching,
+                     __ATOMIC_RELEASE);
 }

@@ -7,16 +7,16 @@
 #define SHMEM_SYMHEAP_INLINE_ROUTINES_H
 
 struct shmem_symheap_view {
-    size_t size;
-    char *base;
+    size_t __size;
+    char *__base;
 };
 
 /* Compiled programs depend on these layouts. A release that changes them must export the new map
  * under another name, and this one with no PEs. */
 struct shmem_symheap_table {
-    unsigned npes; /* 0 outside init and finalize, and when a profiler replaces any routine below */
-    int nothing_pending; /* the default context has no network side and no batch session */
-    const char *own[2];  /* the heap and the globals */
+    unsigned __npes; /* 0 outside init and finalize, or if a profiler replaces any routine below */
+    int __nothing_pending; /* the default context has no network side and no batch session */
+    const char *__own[2];  /* the heap and the globals */
 };
 
 #ifdef __cplusplus
@@ -25,7 +25,7 @@ extern "C" {
 
 extern __attribute__((__visibility__("default"))) struct shmem_symheap_table shmem_symheap_map;
 
-/* By PE, and then as `own`. It changes once, from NULL, so programs may keep it in a register: a
+/* By PE, and then as `__own`. It changes once, from NULL, so programs may keep it in a register: a
  * stale NULL only sends them to the library. */
 #ifndef SHMEM_SYMHEAP_SET_ONCE
 #define SHMEM_SYMHEAP_SET_ONCE const
@@ -52,17 +52,17 @@ shmem_symheap_reaches(const void *__object, int __pe, void **__mapped)
     const struct shmem_symheap_view *__view;
     size_t __offset;
     SHMEM_SYMHEAP_KEEP_ORDER;
-    if (__builtin_expect((unsigned)__pe >= shmem_symheap_map.npes || !shmem_symheap_views, 0))
+    if (__builtin_expect((unsigned)__pe >= shmem_symheap_map.__npes || !shmem_symheap_views, 0))
         return 0;
     __view = shmem_symheap_views[(unsigned)__pe];
-    __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.own[0];
-    if (__offset >= __atomic_load_n(&__view->size, __ATOMIC_RELAXED)) {
+    __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.__own[0];
+    if (__offset >= __atomic_load_n(&__view->__size, __ATOMIC_RELAXED)) {
         __view++;
-        __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.own[1];
-        if (__builtin_expect(__offset >= __atomic_load_n(&__view->size, __ATOMIC_RELAXED), 0))
+        __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.__own[1];
+        if (__builtin_expect(__offset >= __atomic_load_n(&__view->__size, __ATOMIC_RELAXED), 0))
             return 0;
     }
-    *__mapped = __view->base + __offset;
+    *__mapped = __view->__base + __offset;
     return 1;
 }
 
@@ -114,7 +114,7 @@ SHMEM_SYMHEAP_AMO_TYPES(SHMEM_SYMHEAP_INLINE_AMO, 0)
 #if __GNUC__ >= 11 && !defined(__SANITIZE_THREAD__)
 SHMEM_SYMHEAP_INLINE_START(void, quiet, (void))
 {
-    if (__builtin_expect(__atomic_load_n(&shmem_symheap_map.nothing_pending, __ATOMIC_ACQUIRE), 1))
+    if (__builtin_expect(__atomic_load_n(&shmem_symheap_map.__nothing_pending, __ATOMIC_ACQUIRE), 1))
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
     else
         shmem_symheap_call_quiet();

@@ -78,6 +78,12 @@ no_names_leak() {
     compile "$@" -O2 -Wno-shadow -fsyntax-only clash.c
 }
 
+# Programs define such macros before their includes, or with -D.
+inline_code_survives_macros() {
+    printf '#include <shmem.h>\nlong word;\nint main(void) { return (int)shmem_long_g(&word, 0); }\n' >user.c
+    compile "$@" -O2 -Dbase=10 -Down=1 -Dnothing_pending=0 -c user.c
+}
+
 deprecation_is_opt_in() {
     local call
     echo '#include <pshmem.h>
@@ -96,6 +102,8 @@ for dialect in gcc:c99 gcc:c11 g++:c++11 clang:c99 clang:c11 clang++:c++11; do
 done
 for dialect in gcc:c11 g++:c++11; do
     check "no names leak in $dialect" no_names_leak "${dialect%:*}" "${dialect#*:}"
+    check "a program's macros leave the inline routines alone in $dialect" \
+        inline_code_survives_macros "${dialect%:*}" "${dialect#*:}"
     check "deprecation warnings come only when asked for in $dialect" \
         deprecation_is_opt_in "${dialect%:*}" "${dialect#*:}"
 done
