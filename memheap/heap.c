@@ -1,5 +1,6 @@
 #include "memheap/heap.h"
 
+#include "base/settings.h"
 #include "memheap/backing.h"
 #include "memheap/budget.h"
 #include "memheap/growth.h"
@@ -43,6 +44,14 @@ void sh_heap_stop(void)
     sh_pages_stop();
     sh_growth_stop();
     sh_allocator_clear(&heap.books);
+}
+
+/* The checker can only tell `block + n` from the next block if there is a gap. A heap whose size
+ * the user chose may have no room for gaps. */
+static size_t with_gap(size_t size)
+{
+    bool wanted = sh_settings.check && !sh_settings.symmetric_size.given;
+    return wanted && size < heap.limit ? sh_min(size + SH_BLOCK_GRAIN, heap.limit) : size;
 }
 
 static struct sh_range find_place(size_t size, size_t alignment)
@@ -92,8 +101,8 @@ static void *refuse(struct sh_call *call, struct sh_range place, size_t size)
 void *sh_heap_allocate(const char *routine, size_t size, size_t alignment, bool zeroed)
 {
     struct sh_call call;
-    sh_call_begin(&call, heap.job, routine, digest(SIZE_MAX, size, alignment));
-    struct sh_range place = find_place(size, alignment);
+    sh_call_begin(&call, heap.job, routine, digest(SIZE_MAX, with_gap(size), alignment));
+    struct sh_range place = find_place(with_gap(size), alignment);
     if (!provide(&call, place, zeroed))
         return refuse(&call, place, size);
     sh_allocator_add(&heap.books, place);
@@ -139,9 +148,9 @@ void *sh_heap_resize(const char *routine, void *block, size_t size)
 {
     struct sh_range old = live_block(routine, block);
     struct sh_call call;
-    sh_call_begin(&call, heap.job, routine, digest(old.start, size, 0));
+    sh_call_begin(&call, heap.job, routine, digest(old.start, with_gap(size), 0));
     sh_allocator_remove(&heap.books, old);
-    struct sh_range place = find_new_place(old, size);
+    struct sh_range place = find_new_place(old, with_gap(size));
     /* This changes no contents, so other PEs may use the block until its barrier. */
     if (!provide(&call, place, false)) {
         sh_allocator_add(&heap.books, old);

@@ -200,6 +200,24 @@ static void past_into_freed(void)
         shmem_long_g(block + i, 0); /* @past_into_freed */
 }
 
+/* Blocks of whole cache lines, which without the checker touch. */
+static void past_into_live(void)
+{
+    long *block = shmem_calloc(8, sizeof *block), *next = shmem_calloc(8, sizeof *next);
+    for (int i = 0; i < 8 + faulty && me == 1; i++)
+        shmem_long_p(block + i, 1, 0); /* @past_into_live */
+    shmem_barrier_all();
+    EXPECT_EQUAL(next[0], 0);
+}
+
+static void past_resized(void)
+{
+    long *block = shmem_realloc(shmem_malloc(1), 16 * sizeof *block);
+    EXPECT(shmem_malloc(1));
+    for (int i = 0; i < 16 + faulty && me == 1; i++)
+        shmem_long_p(block + i, 1, 0); /* @past_resized */
+}
+
 static void null_source(void)
 {
     shmem_long_put(table, NULL, faulty ? 1 : 0, me); /* @null_source */
@@ -254,16 +272,37 @@ static void after_finalize(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(put_overrun),       SCENARIO(get_overrun),     SCENARIO(strided_overrun),
-        SCENARIO(past_the_end),      SCENARIO(shrunk_block),    SCENARIO(use_after_free),
-        SCENARIO(double_free),       SCENARIO(not_symmetric),   SCENARIO(no_such_pe),
-        SCENARIO(misaligned_atomic), SCENARIO(overlap_on_self), SCENARIO(signal_in_payload),
-        SCENARIO(destroyed_context), SCENARIO(destroyed_team),  SCENARIO(context_of_destroyed_team),
-        SCENARIO(lock_not_held),     SCENARIO(lock_set_twice),  SCENARIO(source_reused),
-        SCENARIO(wrong_quiet),       SCENARIO(source_freed),    SCENARIO(never_quiet),
-        SCENARIO(past_into_freed),   SCENARIO(null_source),     SCENARIO(null_dest),
-        SCENARIO(strided_overlap),   SCENARIO(short_indices),   SCENARIO(lock_in_freed_block),
-        SCENARIO(zero_stride),       SCENARIO(after_finalize),  {0}};
+    static const struct scenario scenarios[] = {SCENARIO(put_overrun),
+                                                SCENARIO(get_overrun),
+                                                SCENARIO(strided_overrun),
+                                                SCENARIO(past_the_end),
+                                                SCENARIO(shrunk_block),
+                                                SCENARIO(use_after_free),
+                                                SCENARIO(double_free),
+                                                SCENARIO(not_symmetric),
+                                                SCENARIO(no_such_pe),
+                                                SCENARIO(misaligned_atomic),
+                                                SCENARIO(overlap_on_self),
+                                                SCENARIO(signal_in_payload),
+                                                SCENARIO(destroyed_context),
+                                                SCENARIO(destroyed_team),
+                                                SCENARIO(context_of_destroyed_team),
+                                                SCENARIO(lock_not_held),
+                                                SCENARIO(lock_set_twice),
+                                                SCENARIO(source_reused),
+                                                SCENARIO(wrong_quiet),
+                                                SCENARIO(source_freed),
+                                                SCENARIO(never_quiet),
+                                                SCENARIO(past_into_freed),
+                                                SCENARIO(null_source),
+                                                SCENARIO(null_dest),
+                                                SCENARIO(strided_overlap),
+                                                SCENARIO(short_indices),
+                                                SCENARIO(lock_in_freed_block),
+                                                SCENARIO(zero_stride),
+                                                SCENARIO(after_finalize),
+                                                SCENARIO(past_into_live),
+                                                SCENARIO(past_resized),
+                                                {0}};
     return run_scenario(argc, argv, scenarios);
 }

@@ -54,7 +54,15 @@ check "a source reused after the quiet of another context or PE" alone wrong_qui
 check "a small source freed before quiet" alone source_freed 'source was freed .* shmem_quiet'
 check "a changed source on a context that only finalize completes" alone never_quiet \
     'source changed .* shmem_finalize'
-check "an overrun into freed space" alone past_into_freed 'source starts just past the 64-byte block'
+check "an index one too high, with a live block next" alone past_into_live \
+    'dest starts just past the 64-byte block'
+check "the same after realloc" alone past_resized 'dest starts just past the 128-byte block'
+
+in_a_heap_of_given_size() {
+    SHMEM_SYMMETRIC_SIZE=2M alone "$@"
+}
+check "an overrun into freed space, where blocks have no gaps" in_a_heap_of_given_size \
+    past_into_freed 'source starts just past the 64-byte block .* and freed at'
 check "a NULL source" alone null_source 'source is NULL'
 check "a NULL dest" alone null_dest 'dest is NULL'
 check "a strided put without gaps that overlaps its source" alone strided_overlap \
