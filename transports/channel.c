@@ -109,14 +109,17 @@ static void account_for_batch(struct sh_channel *channel, size_t size)
         channel->prompted = channel->sent;
 }
 
-void sh_channel_send(struct sh_channel *channel)
+void sh_channel_send_with_tail(struct sh_channel *channel, const void *tail, size_t size)
 {
     struct sh_port *port = channel->port;
     if (!channel->buffer)
         take_buffer(channel, 0);
     struct sh_work *work = &channel->buffer->work;
     work->channel = channel;
-    work->size = channel->buffer->capacity - channel->room;
+    work->size = channel->buffer->capacity - channel->room - size;
+    work->tail = tail;
+    work->tail_size = size;
+    channel->tails += size > 0;
     account_for_batch(channel, work->size);
     struct sh_batch_header header = {
         .pe = (uint32_t)sh_network.job->me,
@@ -132,6 +135,11 @@ void sh_channel_send(struct sh_channel *channel)
     channel->urgency = channel->acknowledge = SH_URGENCY_NONE;
     port->open_batches--;
     sh_port_submit(port, work);
+}
+
+void sh_channel_send(struct sh_channel *channel)
+{
+    sh_channel_send_with_tail(channel, NULL, 0);
 }
 
 void sh_channel_prompt(struct sh_channel *channel, uint64_t ticket)

@@ -54,6 +54,7 @@ struct sh_channel {
 
     struct sh_extent_key *keys;
     unsigned transfers;
+    unsigned tails; /* sends that still read a caller's memory */
     uint64_t busy_in_pass;
     uint64_t silence_ns;
 };
@@ -102,6 +103,9 @@ void sh_channel_await_reply(struct sh_channel *channel, struct sh_awaited_reply 
 
 /* Sends the open batch, or an empty one. */
 void sh_channel_send(struct sh_channel *channel);
+
+/* Sends the open batch, whose last `size` bytes are read from `tail` instead of its buffer. */
+void sh_channel_send_with_tail(struct sh_channel *channel, const void *tail, size_t size);
 
 /* Makes sure that the requests up to `ticket` have left, and will be acknowledged promptly. */
 void sh_channel_prompt(struct sh_channel *channel, uint64_t ticket);

@@ -145,6 +145,15 @@ void sh_context_await_and_unlock(struct sh_channel *channel)
     await_and_unlock(channel, channel->issued);
 }
 
+/* The acknowledgement ends the wait even if other threads keep adding tails. */
+void sh_context_await_tails(struct sh_channel *channel)
+{
+    uint64_t ticket = channel->sent;
+    struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
+    while (channel->tails && !is_done(channel, ticket))
+        sh_progress_pause(channel->port, &wait);
+}
+
 static void prompt_target(const struct sh_net_context *context, int pe)
 {
     if (context->tickets[pe])

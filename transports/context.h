@@ -60,6 +60,9 @@ SH_INLINE uint64_t *sh_context_request(struct sh_net_context *context, struct sh
 /* Waits until all requests so far on the channel are done, and returns without the lock. */
 void sh_context_await_and_unlock(struct sh_channel *channel);
 
+/* Waits until the channel's sends so far have read their tails. May drop the lock. */
+void sh_context_await_tails(struct sh_channel *channel);
+
 /* Checks that `pe` uses our transport. Returns its address, for the caller to free. */
 void *sh_peer_address(int pe, size_t *size);
 void sh_publish_address(const struct sh_port *port);

@@ -35,7 +35,7 @@ struct sh_packed_key {
 };
 
 enum sh_work_kind {
-    SH_WORK_SEND,  /* finished when `local` may be reused */
+    SH_WORK_SEND,  /* finished when `local` and `tail` may be reused */
     SH_WORK_WRITE, /* finished when the data is in the target's memory */
     SH_WORK_READ   /* finished when the data is in `local` */
 };
@@ -46,6 +46,8 @@ struct sh_work {
     struct sh_route *route;
     void *local;
     size_t size;
+    const void *tail; /* the rest of a message, if `tail_size` is not 0 */
+    size_t tail_size;
     struct sh_region *region; /* holds `local`, if the traits ask for that */
     uint64_t remote;
     struct sh_remote_key *key;
@@ -81,6 +83,7 @@ struct sh_transport_traits {
     char name[96];        /* for messages. PEs whose names differ cannot talk to each other */
     char device[64];      /* for messages */
     size_t message_size;  /* the largest message, at least SH_MIN_MESSAGE */
+    size_t tail_from;     /* the size from which a tail beats a copy, or SIZE_MAX */
     size_t write_from;    /* the size from which RDMA beats messages, or SIZE_MAX */
     size_t read_from;     /* likewise */
     size_t transfer_size; /* the largest RDMA transfer */

@@ -88,6 +88,7 @@ static bool open_transport(const struct sh_transport_host *library,
     size_t largest = info->ep_attr->max_msg_size;
     *traits = (struct sh_transport_traits){
         .message_size = largest < MESSAGE ? largest : MESSAGE,
+        .tail_from = SIZE_MAX,
         .write_from = rdma ? RDMA_FROM : SOCKET_RDMA_FROM,
         .read_from = rdma ? RDMA_FROM : SOCKET_RDMA_FROM,
         .transfer_size = largest,

@@ -63,8 +63,10 @@ SH_INLINE void add_store(struct operation operation, struct sh_place dest, uint6
     record[1] = value;
 }
 
+/* A large blocking put is sent from where it lies. The others are copied, so that they never wait
+ * for the transport. */
 static void add_put(struct operation operation, struct sh_place dest, const char *source,
-                    size_t bytes)
+                    size_t bytes, enum sh_net_mode mode)
 {
     if (bytes && bytes <= SH_WORD) {
         uint64_t value = 0;
@@ -72,25 +74,34 @@ static void add_put(struct operation operation, struct sh_place dest, const char
         add_store(operation, dest, value, bytes);
         return;
     }
+    bool in_place = mode == SH_NET_BLOCKING && bytes >= sh_network.traits.tail_from;
     for (size_t done = 0, piece; done < bytes; done += piece) {
         piece = sh_min(bytes - done, sh_network.largest_data);
         uint64_t *record = request(operation, 2, piece, 0);
         record[0] = sh_record_head(SH_RECORD_PUT, advanced(dest, done));
         record[1] = piece;
-        memcpy(record + 2, source + done, piece);
+        if (!in_place || piece % SH_WORD) { /* a tail has no padding */
+            memcpy(record + 2, source + done, piece);
+            continue;
+        }
+        if (done + piece < bytes)
+            operation.channel->acknowledge = SH_URGENCY_NONE; /* the last piece will ask */
+        sh_channel_send_with_tail(operation.channel, source + done, piece);
     }
+    if (in_place)
+        sh_context_await_tails(operation.channel);
 }
 
 /* Returns whether RDMA carries some of it. */
 static bool start_put(struct operation operation, struct sh_place dest, const char *source,
-                      size_t bytes)
+                      size_t bytes, enum sh_net_mode mode)
 {
     size_t direct = 0;
     if (bytes >= sh_network.traits.write_from)
         direct = sh_rdma_start(operation.context, operation.channel, SH_WORK_WRITE, (char *)source,
                                dest, bytes);
     if (direct < bytes)
-        add_put(operation, advanced(dest, direct), source + direct, bytes - direct);
+        add_put(operation, advanced(dest, direct), source + direct, bytes - direct, mode);
     return direct > 0;
 }
 
@@ -106,7 +117,7 @@ void sh_net_put(struct sh_net_context *context, int pe, struct sh_place dest, co
                 size_t bytes, enum sh_net_mode mode)
 {
     struct operation operation = begin(context, pe);
-    if (start_put(operation, dest, source, bytes) && mode == SH_NET_BLOCKING)
+    if (start_put(operation, dest, source, bytes, mode) && mode == SH_NET_BLOCKING)
         sh_rdma_await(context, operation.channel);
     end(operation);
 }
@@ -162,7 +173,7 @@ void sh_net_put_strided(struct sh_net_context *context, int pe, struct sh_place 
         const char *from = (const char *)source + (ptrdiff_t)done * strides.source;
         count = per_record ? sh_min(strides.blocks - done, per_record) : 1;
         if (!per_record) {
-            direct |= start_put(operation, to, from, strides.block);
+            direct |= start_put(operation, to, from, strides.block, SH_NET_BLOCKING);
             continue;
         }
         uint64_t *record = request(operation, 4, count * strides.block, 0);
@@ -234,9 +245,8 @@ void sh_net_put_signal(struct sh_net_context *context, int pe, struct sh_place d
                        const void *source, size_t bytes, struct sh_place signal,
                        struct sh_atomic update, enum sh_net_mode mode)
 {
-    (void)mode; /* batched data is copied, and the signal has to wait for RDMA anyway */
     struct operation operation = begin(context, pe);
-    if (start_put(operation, dest, source, bytes))
+    if (start_put(operation, dest, source, bytes, mode)) /* or the signal would overtake RDMA */
         sh_rdma_await(context, operation.channel);
     add_update(operation, signal, update);
     end(operation);

@@ -124,6 +124,7 @@ void sh_port_finished(struct sh_work *work)
     struct sh_port *port = channel->port;
     port->unfinished--;
     if (work->kind == SH_WORK_SEND) {
+        channel->tails -= work->tail_size > 0;
         bool large = ((struct sh_buffer *)work)->capacity > USUAL_BUFFER;
         work->next = port->spare_buffers[large];
         port->spare_buffers[large] = work;

@@ -14,6 +14,7 @@ enum {
     TCP_MESSAGE = 257 << 10,
     RDMA_FROM = 16 << 10,
     TCP_COPIED_UP_TO = 2048,
+    TCP_TAIL_FROM = 128 << 10, /* smaller puts gain more from sharing a message */
 
     CLOSING_POLLS = 1000,
     DEVICE_LIST = 512
@@ -179,6 +180,7 @@ static bool open_transport(const struct sh_transport_host *library,
     over_tcp = !rdma;
     *traits = (struct sh_transport_traits){
         .message_size = rdma ? RDMA_MESSAGE : TCP_MESSAGE,
+        .tail_from = rdma ? SIZE_MAX : TCP_TAIL_FROM,
         .write_from = rdma ? RDMA_FROM : SIZE_MAX,
         .read_from = rdma ? RDMA_FROM : SIZE_MAX, /* over TCP, UCX emulates RDMA in small pieces */
         .transfer_size = SIZE_MAX,
@@ -382,14 +384,15 @@ static ucs_status_ptr_t send_message(struct sh_work *work, ucp_request_param_t *
     ucp_ep_h route = work->route->handle;
     params->op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     params->flags = UCP_AM_SEND_FLAG_EAGER;
-    if (!over_tcp || work->size > TCP_COPIED_UP_TO)
+    if (!over_tcp || (work->size > TCP_COPIED_UP_TO && !work->tail_size))
         return ucp_am_send_nbx(route, MESSAGE_ID, NULL, 0, work->local, work->size, params);
-    /* UCX copies a list and calls send, which is faster than its sendmsg for one short buffer. */
+    /* UCX copies a short list and calls send, which is faster than its sendmsg for one buffer. */
     ucp_dt_iov_t *list = (ucp_dt_iov_t *)&work->scratch[1];
-    *list = (ucp_dt_iov_t){work->local, work->size};
+    list[0] = (ucp_dt_iov_t){work->local, work->size};
+    list[1] = (ucp_dt_iov_t){(void *)work->tail, work->tail_size};
     params->op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
     params->datatype = UCP_DATATYPE_IOV;
-    return ucp_am_send_nbx(route, MESSAGE_ID, NULL, 0, list, 1, params);
+    return ucp_am_send_nbx(route, MESSAGE_ID, NULL, 0, list, work->tail_size ? 2 : 1, params);
 }
 
 static enum sh_start_result start(struct sh_endpoint *endpoint, struct sh_work *work)

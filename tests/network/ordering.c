@@ -170,6 +170,26 @@ static void stack(void)
     expect_filled(buffer, COUNT, me);
 }
 
+/* A blocking put's source is free on return, though the transport may send from it in place. */
+static void reuse(void)
+{
+    static uint64_t signal;
+    for (long stamp = 1; stamp <= 2 * (long)LENGTH(sizes); stamp++) {
+        size_t count = sizes[(size_t)stamp / 2 % LENGTH(sizes)];
+        fill(source, count, stamp);
+        if (stamp % 2)
+            shmem_long_put(global_words, source, count, next_pe);
+        else
+            shmem_long_put_signal(global_words, source, count, &signal, 1, SHMEM_SIGNAL_ADD,
+                                  next_pe);
+        while (count-- > 0) /* from the end, which leaves last */
+            source[count] = 0;
+        shmem_barrier_all();
+        expect_filled(global_words, sizes[(size_t)stamp / 2 % LENGTH(sizes)], stamp);
+        shmem_barrier_all();
+    }
+}
+
 static long thread_counters[THREADS];
 
 /* Thread 0 uses the default context; the others come and go with private ones. */
@@ -208,8 +228,9 @@ static void threads(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"fence", fence},     {"quiet", quiet},   {"signals", signals}, {"atomics", atomics},
-        {"strides", strides}, {"growth", growth}, {"stack", stack},     {"threads", threads},
+        {"fence", fence},     {"quiet", quiet},     {"signals", signals},
+        {"atomics", atomics}, {"strides", strides}, {"growth", growth},
+        {"stack", stack},     {"threads", threads}, {"reuse", reuse},
     };
     (void)argc;
     return run_scenarios(scenarios, LENGTH(scenarios), argv);

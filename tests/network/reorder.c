@@ -18,6 +18,7 @@ enum {
     MAX_HELD = 64,
     SHORT_DELAY_NS = 20000,
     LONG_DELAY_NS = 600000,
+    TAIL_FROM = 256,
     RDMA_FROM = 1024,
     LARGEST_TRANSFER = 24 << 10
 };
@@ -65,6 +66,8 @@ static bool open_transport(const struct sh_transport_host *library,
     if (!inner->open(host, traits, error))
         return false;
     traits->message_size = SH_MIN_MESSAGE;
+    if (traits->tail_from != SIZE_MAX)
+        traits->tail_from = TAIL_FROM;
     traits->write_from = traits->read_from = RDMA_FROM;
     traits->transfer_size = LARGEST_TRANSFER;
     traits->local_regions |= getenv("REORDER_NO_BUFFERS") != NULL;
