@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += base/libbase.la
 base_libbase_la_SOURCES = \
+	base/copy.c base/copy.h \
 	base/cpu.h \
 	base/diag.c base/diag.h \
 	base/job.h \
@@ -10,6 +11,7 @@ base_libbase_la_SOURCES = \
 	base/wait.c base/wait.h
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/settings
+check_PROGRAMS += tests/unit/copy tests/unit/settings
+tests_unit_copy_LDADD = base/libbase.la $(CMOCKA_LIBS)
 tests_unit_settings_LDADD = base/libbase.la $(CMOCKA_LIBS)
 endif

@@ -3,6 +3,9 @@
 #define SH_BASE_CPU_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define SH_CACHE_LINE 64
 
@@ -35,6 +38,19 @@ SH_INLINE void sh_cpu_prefetch_for_write(const void *address)
     __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
 #else
     __builtin_prefetch(address, 1);
+#endif
+}
+
+/* glibc 2.36 copies these sizes by `rep movsb`, which on AMD EPYC is 20 times slower if
+ * `dest` is a little further into its page than `source`, as a large block from malloc is. */
+SH_INLINE bool sh_cpu_slows_memmove(const void *dest, const void *source, size_t bytes)
+{
+#if defined(__x86_64__)
+    return bytes >= 2048 && bytes < 1 << 20 &&
+           ((uintptr_t)dest - (uintptr_t)source - 1) % 4096 < 31;
+#else
+    (void)dest, (void)source, (void)bytes;
+    return false;
 #endif
 }
 

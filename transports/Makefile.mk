@@ -40,7 +40,7 @@ tests_network_reorder_la_LDFLAGS = $(TRANSPORT_LDFLAGS) -rpath $(pkglibdir)
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/batch
-tests_unit_batch_LDADD = transports/libtransports.la $(CMOCKA_LIBS)
+tests_unit_batch_LDADD = transports/libtransports.la base/libbase.la $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/channel
 tests_unit_channel_LDADD = transports/libtransports.la base/libbase.la $(CMOCKA_LIBS)
 endif

@@ -3,7 +3,7 @@
 #ifndef SH_TRANSPORTS_LOCAL_H
 #define SH_TRANSPORTS_LOCAL_H
 
-#include "base/cpu.h"
+#include "base/copy.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -120,7 +120,7 @@ SH_INLINE void sh_local_copy(void *dest, const void *source, size_t bytes)
         memcpy(&value, source, sizeof value);
         __atomic_store_n((uint16_t *)dest, value, __ATOMIC_RELEASE);
     } else {
-        memmove(dest, source, bytes);
+        sh_copy(dest, source, bytes);
     }
 }
 
@@ -129,13 +129,13 @@ SH_INLINE void sh_local_copy_blocks(char *dest, const char *source, struct sh_st
 {
 #pragma GCC unroll 4
     for (ptrdiff_t i = 0; i < (ptrdiff_t)strides.blocks; i++)
-        memmove(dest + i * strides.dest, source + i * strides.source, block);
+        sh_copy(dest + i * strides.dest, source + i * strides.source, block);
 }
 
 static inline void sh_local_copy_strided(void *dest, const void *source, struct sh_strides strides)
 {
     if (strides.dest == (ptrdiff_t)strides.block && strides.source == strides.dest) {
-        memmove(dest, source, strides.block * strides.blocks);
+        sh_copy(dest, source, strides.block * strides.blocks);
         return;
     }
     switch (strides.block) { /* a loop per constant size, so that no element costs a call */

@@ -81,7 +81,7 @@ static void add_put(struct operation operation, struct sh_place dest, const char
         record[0] = sh_record_head(SH_RECORD_PUT, advanced(dest, done));
         record[1] = piece;
         if (!in_place || piece % SH_WORD) { /* a tail has no padding */
-            memcpy(record + 2, source + done, piece);
+            sh_copy(record + 2, source + done, piece);
             continue;
         }
         if (done + piece < bytes)

@@ -60,8 +60,30 @@ static void within_roots_node(struct sh_ring *node, const struct broadcast *call
     else if (!is_root(call))
         sh_comm_get(node->comm, call->dest, call->source, call->bytes, call->root_pe);
     if (is_root(call) && call->to_root && call->dest != call->source)
-        memmove(call->dest, call->source, call->bytes);
+        sh_copy(call->dest, call->source, call->bytes);
     sh_ring_sync(node);
+}
+
+/* Copies a piece to the members of the node, two at a time where they are mapped. */
+static void hand_out(struct sh_ring *node, char *dest, const char *data, size_t bytes,
+                     int spared_pe)
+{
+    void *unpaired = NULL, *mapped;
+    for (int distance = 0; distance < node->pes.size; distance++) {
+        int pe = sh_ring_pe(node, sh_ring_ahead(node, distance));
+        if (pe == spared_pe)
+            continue;
+        if (!sh_direct(dest, bytes, pe, &mapped)) {
+            sh_comm_put(node->comm, dest, data, bytes, pe);
+        } else if (unpaired) {
+            sh_copy_twice(unpaired, mapped, data, bytes);
+            unpaired = NULL;
+        } else {
+            unpaired = mapped;
+        }
+    }
+    if (unpaired)
+        sh_copy(unpaired, data, bytes);
 }
 
 /* Each PE copies one share to all, so the source is read once and the root is not idle. */
@@ -73,11 +95,8 @@ static void in_shares(struct sh_ring *node, const struct broadcast *call)
         struct sh_span piece = sh_next_piece(&share);
         const void *data =
             sh_comm_view(node->comm, call->source + piece.start, piece.bytes, call->root_pe);
-        for (int distance = 0; distance < node->pes.size; distance++) {
-            int pe = sh_ring_pe(node, sh_ring_ahead(node, distance));
-            if (pe != call->root_pe || !spare_root)
-                sh_comm_put(node->comm, call->dest + piece.start, data, piece.bytes, pe);
-        }
+        hand_out(node, call->dest + piece.start, data, piece.bytes,
+                 spare_root ? call->root_pe : -1);
     }
     sh_ring_barrier(node);
 }

@@ -9,7 +9,7 @@ static void through_mailboxes(struct sh_comm *comm, void *dest, const void *sour
     char whole[SH_MAILBOX_BYTES];
     memset(whole, 0, total);
     if (mine.bytes)
-        memcpy(whole + mine.start, source, mine.bytes);
+        sh_copy(whole + mine.start, source, mine.bytes);
     sh_tree_combine(comm, dest, whole, total, SH_KERNEL(or, uint8_t));
 }
 
@@ -37,7 +37,7 @@ static void through_buffers(struct sh_comm *comm, char *dest, const void *source
     struct sh_ring cluster = sh_ring_of_cluster(comm, &comm->by_run);
     if (!sh_comm_spans_nodes(comm)) {
         if (mine.bytes)
-            memmove(dest + mine.start, source, mine.bytes);
+            sh_copy(dest + mine.start, source, mine.bytes);
         sh_ring_allgather(&cluster, dest, total, mine);
         return;
     }

@@ -26,7 +26,7 @@ static bool suits_shares(const struct sh_ring *ring, size_t bytes)
 static void move_source_to_dest(struct reduction *call)
 {
     if (call->dest != call->source)
-        memmove(call->dest, call->source, call->bytes);
+        sh_copy(call->dest, call->source, call->bytes);
     call->source = call->dest;
 }
 
@@ -105,7 +105,7 @@ static void scan_piece(const struct sh_ring *ring, const struct reduction *call,
         int pe = sh_ring_pe(ring, rank);
         const void *value = sh_comm_view(ring->comm, call->source + piece.start, piece.bytes, pe);
         if (rank == 0)
-            memcpy(through, value, piece.bytes);
+            sh_copy(through, value, piece.bytes);
         else
             call->kernel(through, before, value, piece.bytes);
         sh_comm_put(ring->comm, call->dest + piece.start, inclusive ? through : before, piece.bytes,
@@ -159,7 +159,7 @@ static void scan_by_doubling(struct sh_ring *ring, const struct reduction *call,
     }
     if (!inclusive) {
         pass_forward(ring, call, 1, copy, readable, was_read);
-        memcpy(call->dest, copy, call->bytes);
+        sh_copy(call->dest, copy, call->bytes);
     }
     free(copy);
 }

@@ -35,6 +35,10 @@ with_private_globals() {
 check "collectives match the model when some globals cannot be mapped" with_private_globals 3 3
 check "collectives match the model with such globals between nodes" with_private_globals 3 5
 
+for pes in 2 3 4; do
+    check "large broadcasts arrive whole on $pes PEs" passes shm $pes large_broadcasts.c
+done
+
 for pes in 3 5; do
     check "every reduction holds in place on $pes PEs" passes shm $pes reductions.c 1 29 1001 20011
 done
