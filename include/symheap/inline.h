@@ -114,7 +114,8 @@ SHMEM_SYMHEAP_AMO_TYPES(SHMEM_SYMHEAP_INLINE_AMO, 0)
 #if __GNUC__ >= 11 && !defined(__SANITIZE_THREAD__)
 SHMEM_SYMHEAP_INLINE_START(void, quiet, (void))
 {
-    if (__builtin_expect(__atomic_load_n(&shmem_symheap_map.__nothing_pending, __ATOMIC_ACQUIRE), 1))
+    int __idle = __atomic_load_n(&shmem_symheap_map.__nothing_pending, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(__idle, 1))
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
     else
         shmem_symheap_call_quiet();
