@@ -91,6 +91,13 @@ size_t sh_page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+void sh_touch_pages(const volatile char *start, size_t bytes)
+{
+    for (size_t offset = 0, page = sh_page_size(); offset < bytes; offset += page)
+        (void)start[offset];
+    (void)start[bytes - 1];
+}
+
 size_t sh_machine_memory(void)
 {
     double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sh_page_size();

@@ -16,4 +16,8 @@ uint64_t sh_now_ns(void);
 
 size_t sh_page_size(void);
 
+/* Reads a byte of each page, of at least one byte in all. Before a socket is given a program's
+ * buffer, this makes a bad one crash the program's call, and not pass for a broken connection. */
+void sh_touch_pages(const volatile char *start, size_t bytes);
+
 #endif

@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 enum {
-    SH_TRANSPORT_ABI = 1,
+    SH_TRANSPORT_ABI = 2,
     SH_MAX_ADDRESS = 4000,
     SH_MIN_MESSAGE = 4096,
 };

@@ -1,4 +1,5 @@
 /* Turns puts, gets and atomics into records or RDMA transfers. */
+#include "base/machine.h"
 #include "base/range.h"
 #include "base/settings.h"
 #include "transports/progress.h"
@@ -84,6 +85,7 @@ static void add_put(struct operation operation, struct sh_place dest, const char
             sh_copy(record + 2, source + done, piece);
             continue;
         }
+        sh_touch_pages(source + done, piece);
         if (done + piece < bytes)
             operation.channel->acknowledge = SH_URGENCY_NONE; /* the last piece will ask */
         sh_channel_send_with_tail(operation.channel, source + done, piece);

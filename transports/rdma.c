@@ -1,5 +1,6 @@
 #include "transports/rdma.h"
 
+#include "base/machine.h"
 #include "base/range.h"
 #include "transports/progress.h"
 
@@ -130,6 +131,8 @@ static size_t start_one(struct sh_net_context *context, struct sh_channel *chann
                                               .channel = channel}};
     if (!cover_locally(port, transfer))
         return 0;
+    if (kind == SH_WORK_WRITE && !sh_network.traits.pins)
+        sh_touch_pages(local, transfer->work.size);
     transfer->context = context;
     transfer->serial = ++port->transfer_serial;
     channel->transfers++;

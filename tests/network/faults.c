@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 
 static long word;
 
@@ -84,6 +85,17 @@ static void scalar_put(void)
     read_for_ever();
 }
 
+static void unreadable_source(void)
+{
+    enum { BYTES = 256 << 10, READABLE = 64 << 10 };
+    char *dest = shmem_malloc(BYTES);
+    char *source = mmap(NULL, BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT(source != MAP_FAILED && mprotect(source, READABLE, PROT_READ) == 0);
+    if (me == 0)
+        shmem_putmem(dest, source, BYTES, npes - 1);
+    shmem_barrier_all();
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -91,6 +103,7 @@ int main(int argc, char **argv)
         {"frozen", frozen},
         {"announced", announced},
         {"put", scalar_put},
+        {"unreadable", unreadable_source},
         {"frozen-during-wait", frozen_during_wait},
         {"frozen-before-finalize", last_pe_freezes_soon},
         {"bystander-frozen", bystander_frozen},

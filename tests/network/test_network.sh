@@ -207,6 +207,10 @@ CHAPTERS="ordering collectives" check "reordered: conformance of ordering and co
     reordered mixed 3 conformance job mixed 3
 check "messages carry the data where registration fails" messages_replace_refused_registrations
 check "a record outside symmetric memory is refused" stray_offset_is_refused
+for transport in ucx ofi; do
+    check "$transport: a large put from an unreadable source is not blamed on the network" \
+        stops $transport 2 faults.c unreadable "PE 0 was killed by signal 11"
+done
 check "a message buffer that cannot be registered is diagnosed" unregistered_buffer_is_diagnosed
 check "puts, strides, signals, gets and fetches are batched" \
     streams_are_batched ucx puts scalar-puts strided-puts signalled-puts gets fetches
