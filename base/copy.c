@@ -3,7 +3,7 @@
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
 /* Going forwards, each load would seem to the processor to depend on the store before it. */
-SH_VECTOR_CLONES void sh_copy_backwards(char *dest, const char *source, size_t bytes)
+SH_VECTOR_CLONES static void copy_backwards(char *dest, const char *source, size_t bytes)
 {
     size_t ragged = (uintptr_t)(dest + bytes) % sizeof(vector);
     if (ragged <= bytes) { /* so that no store straddles two cache lines */
@@ -18,7 +18,7 @@ SH_VECTOR_CLONES void sh_copy_backwards(char *dest, const char *source, size_t b
     memmove(dest, source, bytes);
 }
 
-SH_VECTOR_CLONES void sh_copy_twice(char *first, char *second, const char *source, size_t bytes)
+SH_VECTOR_CLONES static void copy_twice(char *first, char *second, const char *source, size_t bytes)
 {
     size_t done = 0;
 #pragma GCC unroll 2
@@ -29,4 +29,14 @@ SH_VECTOR_CLONES void sh_copy_twice(char *first, char *second, const char *sourc
     }
     memcpy(first + done, source + done, bytes - done);
     memcpy(second + done, source + done, bytes - done);
+}
+
+void sh_copy_backwards(char *dest, const char *source, size_t bytes)
+{
+    copy_backwards(dest, source, bytes);
+}
+
+void sh_copy_twice(char *first, char *second, const char *source, size_t bytes)
+{
+    copy_twice(first, second, source, bytes);
 }

@@ -16,7 +16,8 @@
 #define SH_HIDDEN __attribute__((visibility("hidden")))
 
 /* Compiles a function once per vector width; the loader picks the widest that the CPU has.
- * TSan is not yet running when the loader does so. */
+ * TSan is not yet running when the loader does so. Only for static functions: GCC exports the
+ * resolver of any other, whatever its visibility. */
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define SH_VECTOR_CLONES __attribute__((target_clones("default", "avx2", "avx512f")))
 #else
