@@ -25,9 +25,27 @@ union descriptor_space {
 
 static struct {
     int listener;
+    int spare; /* gives its place to a request, so that a PE out of descriptors still answers */
     pthread_t thread;
     struct sh_contact contact;
 } server = {.listener = -1};
+
+/* Held to open a descriptor, so that a fetch cannot take the place that the spare just left. */
+static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+
+static int open_socket(void)
+{
+    pthread_mutex_lock(&opening);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    pthread_mutex_unlock(&opening);
+    return fd;
+}
+
+static bool await_input(int fd)
+{
+    struct pollfd wanted = {.fd = fd, .events = POLLIN};
+    return UNINTERRUPTED(poll(&wanted, 1, -1)) == 1 && wanted.revents == POLLIN;
+}
 
 /* In the abstract namespace, so that nothing is left behind. */
 static socklen_t address_of(const struct sh_contact *contact, struct sockaddr_un *address)
@@ -74,34 +92,36 @@ static void answer(int connection)
         sh_backing_lend(request.segment, request.index, send_offer, connection);
 }
 
-/* Out of descriptors, a request can be neither answered nor left to wait. The spare one lets this
- * thread take it all the same. */
+/* The connection stays open, as the next spare. */
+static int accept_in_place_of_spare(void)
+{
+    pthread_mutex_lock(&opening);
+    if (server.spare >= 0)
+        close(server.spare);
+    server.spare = accept4(server.listener, NULL, NULL, SOCK_CLOEXEC);
+    pthread_mutex_unlock(&opening);
+    if (server.spare < 0 && (errno == EMFILE || errno == ENFILE))
+        sh_die(NULL, "cannot answer a neighbour: %m; raise ulimit -n");
+    return server.spare;
+}
+
 static void *serve(void *unused)
 {
     (void)unused;
-    struct pollfd listener = {.fd = server.listener, .events = POLLIN};
-    int spare = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    while (UNINTERRUPTED(poll(&listener, 1, -1)) == 1 && listener.revents == POLLIN) {
-        if (spare >= 0)
-            close(spare);
-        int connection = accept4(listener.fd, NULL, NULL, SOCK_CLOEXEC);
-        if (connection < 0 && (errno == EMFILE || errno == ENFILE))
-            sh_die(NULL, "cannot answer a neighbour: %m; raise ulimit -n");
+    while (await_input(server.listener)) {
+        int connection = accept_in_place_of_spare();
         if (connection >= 0) {
             answer(connection);
             shutdown(connection, SHUT_RDWR);
         }
-        spare = connection;
     }
-    if (spare >= 0)
-        close(spare);
     return NULL;
 }
 
 struct sh_contact sh_handover_start(void)
 {
     struct sockaddr_un address;
-    int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    int listener = open_socket();
     if (listener < 0 ||
         UNINTERRUPTED(getrandom(&server.contact, sizeof server.contact, 0)) !=
             sizeof server.contact ||
@@ -113,6 +133,7 @@ struct sh_contact sh_handover_start(void)
         return (struct sh_contact){0};
     }
     server.listener = listener;
+    server.spare = open_socket();
     server.thread = sh_thread_start("symheap-keys", serve, NULL);
     return server.contact;
 }
@@ -123,6 +144,8 @@ void sh_handover_stop(void)
         return;
     shutdown(server.listener, SHUT_RDWR);
     pthread_join(server.thread, NULL);
+    if (server.spare >= 0)
+        close(server.spare);
     close(server.listener);
     server.listener = -1;
 }
@@ -133,7 +156,11 @@ static bool receive_offer(int connection, struct sh_offer *offer, int *fd, struc
     struct iovec part = {offer, sizeof *offer};
     struct msghdr message = {
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = &space, .msg_controllen = sizeof space};
-    if (UNINTERRUPTED(recvmsg(connection, &message, MSG_CMSG_CLOEXEC)) != sizeof *offer)
+    await_input(connection); /* outside the lock, since the owner may be waiting for this PE */
+    pthread_mutex_lock(&opening);
+    ssize_t received = recvmsg(connection, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
+    pthread_mutex_unlock(&opening);
+    if (received != sizeof *offer)
         return sh_fail(error, "it did not answer");
     if (!offer->key.size)
         return sh_fail(error, "it keeps them private");
@@ -164,7 +191,7 @@ bool sh_handover_fetch(const struct sh_contact *owner, enum sh_segment segment, 
                        struct sh_offer *offer, int *fd, struct sh_error *error)
 {
     *fd = -1;
-    int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    int connection = open_socket();
     if (connection < 0)
         return sh_fail(error, "no local socket: %m");
     struct request request = {.segment = segment, .index = (uint32_t)index};

@@ -163,23 +163,39 @@ static void absurd_requests(char **arguments)
     shmem_free(kept);
 }
 
-/* The last PE alone cannot make the new extent, or else cannot receive its neighbours'. */
-static void one_pe_cannot_grow(char **arguments)
+/* Returns the limit as it was. */
+static struct rlimit limit_last_pe(int resource, rlim_t limit)
 {
-    bool creating = strcmp(arguments[0], "create") == 0;
-    int resource = creating ? RLIMIT_FSIZE : RLIMIT_NOFILE;
     struct rlimit before;
     EXPECT_EQUAL(getrlimit(resource, &before), 0);
-    struct rlimit tight = {MIB, before.rlim_max};
-    if (!creating) { /* the lowest descriptor holds the extent, and none is left to ask with */
-        int lowest_free = dup(STDERR_FILENO);
-        close(lowest_free);
-        tight.rlim_cur = (rlim_t)lowest_free + 1;
-    }
     if (shmem_my_pe() == shmem_n_pes() - 1)
-        EXPECT_EQUAL(setrlimit(resource, &tight), 0);
+        EXPECT_EQUAL(setrlimit(resource, &(struct rlimit){limit, before.rlim_max}), 0);
+    return before;
+}
+
+static void one_pe_cannot_create(char **arguments)
+{
+    (void)arguments;
+    struct rlimit before = limit_last_pe(RLIMIT_FSIZE, MIB);
     expect_refusal_and_recovery(64 * MIB);
-    EXPECT_EQUAL(setrlimit(resource, &before), 0);
+    EXPECT_EQUAL(setrlimit(RLIMIT_FSIZE, &before), 0);
+    expect_usable(shmem_malloc(64 * MIB), 64 * MIB);
+}
+
+/* The last PE's one free descriptor holds the new extent, and none is left to ask with. */
+static void one_pe_cannot_map(char **arguments)
+{
+    struct rlimit before = limit_last_pe(RLIMIT_NOFILE, 256);
+    if (shmem_my_pe() == shmem_n_pes() - 1) {
+        int last = -1;
+        for (int fd; (fd = dup(STDERR_FILENO)) >= 0;)
+            last = fd;
+        EXPECT_EQUAL(close(last), 0);
+    }
+    for (size_t rounds = number(arguments[0]); rounds > 1; rounds--)
+        EXPECT(!shmem_malloc(64 * MIB));
+    expect_refusal_and_recovery(64 * MIB);
+    EXPECT_EQUAL(setrlimit(RLIMIT_NOFILE, &before), 0);
     expect_usable(shmem_malloc(64 * MIB), 64 * MIB);
 }
 
@@ -256,7 +272,8 @@ int main(int argc, char **argv)
         {"one_block_fills_it", one_block_fills_it},
         {"too_large", too_large},
         {"absurd_requests", absurd_requests},
-        {"one_pe_cannot_grow", one_pe_cannot_grow},
+        {"one_pe_cannot_create", one_pe_cannot_create},
+        {"one_pe_cannot_map", one_pe_cannot_map},
         {"fills_to_the_limit", fills_to_the_limit},
         {"a_million_blocks", a_million_blocks},
         {"stray_puts_spare_the_books", stray_puts_spare_the_books},

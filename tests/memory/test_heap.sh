@@ -13,6 +13,12 @@ is_refused() {
     expect_one_message "$2"
 }
 
+refused_repeatedly() {
+    capture job shm 3 "$(program heap.c)" one_pe_cannot_map 2000
+    expect_status 0
+    expect_err 'PE 2: .*cannot map the heap'
+}
+
 absurd_requests() {
     capture job shm 2 "$(program heap.c)" absurd_requests
     expect_status 0
@@ -97,9 +103,10 @@ check "a full heap names its setting and stays usable" with SHMEM_SYMMETRIC_SIZE
     is_refused shm 'no room for 32 MiB.* 16 MiB; raise SHMEM_SYMMETRIC_SIZE' too_large 32
 check "growth stops at the PE's share" is_refused mixed "share of the memory is" too_large
 check "one PE cannot create an extent, so all get NULL" with SYMHEAP_BACKEND=mmap \
-    is_refused shm 'PE 2: .*ulimit -f' one_pe_cannot_grow create
+    is_refused shm 'PE 2: .*ulimit -f' one_pe_cannot_create
 check "one PE cannot map an extent, so all get NULL" \
-    is_refused shm 'PE 2: .*cannot map the heap of PE 0' one_pe_cannot_grow map
+    is_refused shm 'PE 2: .*cannot map the heap of PE 0' one_pe_cannot_map 1
+check "a PE with no free descriptor answers its neighbours while it asks them" refused_repeatedly
 check "absurd sizes and alignments give NULL" absurd_requests
 
 check "a double free is named" misuse twice 'shmem_free: .* already freed'
