@@ -1,6 +1,7 @@
 #include "base/wait.h"
 
 #include "base/machine.h"
+#include "base/range.h"
 
 #include <sched.h>
 #include <time.h>
@@ -11,10 +12,14 @@ enum {
     POLL_AFTER_TRAFFIC_NS = 100000,
     SHORT_SLEEP_NS = 300000,
     POLLS_PER_YIELD = 512, /* in a row, so that no yield falls within a round trip */
-    /* A sleep is this share of the time waited so far, which bounds the delay that it adds. */
+    /* A sleep is a share of the time waited so far, which bounds the delay that it adds. */
     SLEEP_SHARE = 16,
-    LONGEST_SLEEP_NS = 10000000,
-    WATCH_EVERY_NS = 200000000,
+    LONG_SLEEP_NS = 10000000,
+    LONG_SLEEP_SHARE = 32,
+    /* Long waits wake rarely: in a virtual machine, each wake-up can cost 70 us of CPU time. */
+    LONGEST_SLEEP_NS = 50000000,
+    SHORTEST_WATCH_GAP_NS = 200000000,
+    LONGEST_WATCH_GAP_NS = 1000000000,
     FAILED_TESTS_PER_YIELD = 16
 };
 
@@ -53,8 +58,8 @@ void sh_wait_set_watcher(void (*watch)(struct sh_wait *wait))
 /* Returns whether traffic cut the sleep short. */
 static bool sleep_after(uint64_t idle_ns)
 {
-    uint64_t ns =
-        idle_ns / SLEEP_SHARE < LONGEST_SLEEP_NS ? idle_ns / SLEEP_SHARE : LONGEST_SLEEP_NS;
+    uint64_t ns = sh_max(sh_min(idle_ns / SLEEP_SHARE, LONG_SLEEP_NS),
+                         sh_min(idle_ns / LONG_SLEEP_SHARE, LONGEST_SLEEP_NS));
     if (network)
         return network->sleep(ns);
     nanosleep(&(struct timespec){.tv_nsec = (long)ns}, NULL);
@@ -68,6 +73,14 @@ static void poll_for(struct sh_wait *wait, uint64_t now, uint64_t ns)
         wait->poll_until_ns = now + ns;
 }
 
+/* The gaps double, since watching a remote PE wakes both ends. */
+static bool is_watch_due(const struct sh_wait *wait, uint64_t now)
+{
+    uint64_t gap_ns = now - wait->watched_at_ns;
+    return gap_ns > SHORTEST_WATCH_GAP_NS &&
+           gap_ns > sh_min(wait->watched_at_ns - wait->idle_since_ns, LONGEST_WATCH_GAP_NS);
+}
+
 void sh_wait_slowly(struct sh_wait *wait)
 {
     uint64_t now = sh_now_ns();
@@ -75,7 +88,7 @@ void sh_wait_slowly(struct sh_wait *wait)
         wait->idle_since_ns = wait->watched_at_ns = now;
         wait->poll_until_ns = now + YIELD_FOR_NS;
     }
-    if (now - wait->watched_at_ns > WATCH_EVERY_NS && watcher && wait->pe != SH_WAIT_UNWATCHED) {
+    if (is_watch_due(wait, now) && watcher && wait->pe != SH_WAIT_UNWATCHED) {
         wait->watched_at_ns = now;
         watcher(wait);
     } else if (now >= wait->poll_until_ns) {

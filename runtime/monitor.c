@@ -10,10 +10,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PERIOD_NS = 50000000 };
+enum { IDLE_PERIOD_NS = 250000000, SESSION_PERIOD_NS = 50000000 };
 
 static pthread_t thread;
-static atomic_bool stopping;
+static atomic_bool stopping, hastened;
 
 static void *monitor(void *unused)
 {
@@ -25,13 +25,15 @@ static void *monitor(void *unused)
             return unused;
         sh_global_exit_poll();
         sh_contexts_release_updates();
-        syscall(SYS_futex, doorbell, FUTEX_WAIT, rings, &(struct timespec){.tv_nsec = PERIOD_NS});
+        long period_ns = atomic_load(&hastened) ? SESSION_PERIOD_NS : IDLE_PERIOD_NS;
+        syscall(SYS_futex, doorbell, FUTEX_WAIT, rings, &(struct timespec){.tv_nsec = period_ns});
     }
 }
 
 void sh_monitor_start(void)
 {
     atomic_store(&stopping, false);
+    atomic_store(&hastened, false);
     thread = sh_thread_start("symheap-monitor", monitor, NULL);
 }
 
@@ -40,6 +42,12 @@ void sh_monitor_stop(void)
     atomic_store(&stopping, true);
     sh_monitor_wake(sh_state.job.me);
     pthread_join(thread, NULL);
+}
+
+void sh_monitor_hasten(void)
+{
+    if (!atomic_load(&hastened) && !atomic_exchange(&hastened, true))
+        sh_monitor_wake(sh_state.job.me);
 }
 
 void sh_monitor_wake(int pe)

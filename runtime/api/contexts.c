@@ -1,6 +1,7 @@
 /* Communication contexts and their sessions. */
 #include "runtime/api/export.h"
 #include "runtime/context.h"
+#include "runtime/monitor.h"
 
 static int create(const char *routine, shmem_team_t team, long options, shmem_ctx_t *ctx)
 {
@@ -42,6 +43,8 @@ SH_API(void, shmem_ctx_session_start,
        (shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t *config, long config_mask))
 {
     sh_require_init(SH_ROUTINE);
+    if (options & SHMEM_CTX_SESSION_BATCH)
+        sh_monitor_hasten();
     bool counted = config && (config_mask & SHMEM_CTX_SESSION_TOTAL_OPS);
     if (ctx != SHMEM_CTX_INVALID)
         sh_context_start_session(sh_context_of(ctx), options,
