@@ -56,10 +56,11 @@ void sh_wait_set_watcher(void (*watch)(struct sh_wait *wait))
 }
 
 /* Returns whether traffic cut the sleep short. */
-static bool sleep_after(uint64_t idle_ns)
+static bool sleep_after(uint64_t idle_ns, bool in_queue)
 {
+    uint64_t longest_ns = in_queue ? LONG_SLEEP_NS : LONGEST_SLEEP_NS;
     uint64_t ns = sh_max(sh_min(idle_ns / SLEEP_SHARE, LONG_SLEEP_NS),
-                         sh_min(idle_ns / LONG_SLEEP_SHARE, LONGEST_SLEEP_NS));
+                         sh_min(idle_ns / LONG_SLEEP_SHARE, longest_ns));
     if (network)
         return network->sleep(ns);
     nanosleep(&(struct timespec){.tv_nsec = (long)ns}, NULL);
@@ -77,7 +78,9 @@ static void poll_for(struct sh_wait *wait, uint64_t now, uint64_t ns)
 static bool is_watch_due(const struct sh_wait *wait, uint64_t now)
 {
     uint64_t gap_ns = now - wait->watched_at_ns;
-    return gap_ns > SHORTEST_WATCH_GAP_NS &&
+    if (gap_ns <= SHORTEST_WATCH_GAP_NS)
+        return false;
+    return wait->pe_has_left ||
            gap_ns > sh_min(wait->watched_at_ns - wait->idle_since_ns, LONGEST_WATCH_GAP_NS);
 }
 
@@ -92,7 +95,7 @@ void sh_wait_slowly(struct sh_wait *wait)
         wait->watched_at_ns = now;
         watcher(wait);
     } else if (now >= wait->poll_until_ns) {
-        if (sleep_after(now - wait->idle_since_ns)) {
+        if (sleep_after(now - wait->idle_since_ns, wait->in_queue)) {
             /* A sleep that was cut short so soon did not pay. */
             uint64_t woken = sh_now_ns();
             poll_for(wait, woken,

@@ -24,6 +24,7 @@ struct sh_wait {
     uint64_t idle_since_ns;
     uint64_t poll_until_ns;
     uint64_t watched_at_ns;
+    bool in_queue;    /* its delay holds up everyone behind it, so it sleeps less long */
     bool pe_has_left; /* for the watcher */
 };
 
@@ -62,7 +63,7 @@ struct sh_wait_network {
 };
 void sh_wait_set_network(const struct sh_wait_network *network);
 
-/* `watch` is called every 0.2 to 1 s during a long wait, and may itself communicate. The
+/* `watch` is called about every 0.2 to 1 s during a long wait, and may itself communicate. The
  * caller tests its condition at least once between two calls. */
 void sh_wait_set_watcher(void (*watch)(struct sh_wait *wait));
 

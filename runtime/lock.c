@@ -92,6 +92,7 @@ void sh_lock_set(const char *routine, long *word)
     add_to_place(&lock, ahead, lock.self << SUCCESSOR_SHIFT);
     sh_contexts_release_updates();
     wait = sh_wait_for(routine, (int)ahead - 1);
+    wait.in_queue = true;
     while (!(read_place(&lock) & GRANTED))
         sh_wait_pause(&wait);
 }

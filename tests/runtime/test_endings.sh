@@ -81,7 +81,7 @@ for layout in shm ucx mixed-ofi; do
         leaving_early_is_named "$layout" barrier shmem_barrier_all
     check "held-back updates keep their meaning, $layout" passes "$layout" 3 session.c
 done
-check "leaving before a barrier ends the job within 2 s" \
+check "leaving at once, before a barrier, ends the job within 2 s" \
     leaving_early_is_named shm barrier shmem_barrier_all 2
 check "leaving before an allocation is named" leaving_early_is_named shm malloc shmem_malloc
 check "leaving with a lock is named" leaving_early_is_named mixed lock shmem_set_lock
