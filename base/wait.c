@@ -19,7 +19,8 @@ enum {
     /* Long waits wake rarely: in a virtual machine, each wake-up can cost 70 us of CPU time. */
     LONGEST_SLEEP_NS = 50000000,
     SHORTEST_WATCH_GAP_NS = 200000000,
-    LONGEST_WATCH_GAP_NS = 1000000000,
+    /* Naming a remote PE that has left takes two such gaps and a short one, all within 2 s. */
+    LONGEST_WATCH_GAP_NS = 500000000,
     FAILED_TESTS_PER_YIELD = 16
 };
 

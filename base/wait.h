@@ -63,7 +63,7 @@ struct sh_wait_network {
 };
 void sh_wait_set_network(const struct sh_wait_network *network);
 
-/* `watch` is called about every 0.2 to 1 s during a long wait, and may itself communicate. The
+/* `watch` is called about every 0.2 to 0.5 s during a long wait, and may itself communicate. The
  * caller tests its condition at least once between two calls. */
 void sh_wait_set_watcher(void (*watch)(struct sh_wait *wait));
 

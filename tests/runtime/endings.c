@@ -100,6 +100,18 @@ static void leave_early(const char *need)
     EXPECT(!"to be stopped");
 }
 
+/* By then the waiters watch at their slowest. */
+static void leave_late(long milliseconds)
+{
+    shmem_barrier_all();
+    if (me == last) {
+        usleep((useconds_t)milliseconds * 1000);
+        return;
+    }
+    shmem_barrier_all();
+    EXPECT(!"to be stopped");
+}
+
 /* A PE that has returned still serves its memory, and its last put still arrives. */
 static void outlive_neighbour(void)
 {
@@ -178,6 +190,8 @@ int main(int argc, char **argv)
         exit_globally_past_stopped_pe();
     } else if (strcmp(how, "leave") == 0) {
         leave_early(argument);
+    } else if (strcmp(how, "leave-late") == 0) {
+        leave_late(strtol(argument, NULL, 10));
     } else if (strcmp(how, "outlive") == 0) {
         outlive_neighbour();
     } else if (strcmp(how, "puts") == 0) {

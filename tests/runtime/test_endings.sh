@@ -40,6 +40,14 @@ leaving_early_is_named() {
     expect_err "$3: PE 2 has exited"
 }
 
+leaving_late_is_named_in_time() {
+    local binary
+    binary=$(program endings.c)
+    TEST_SECONDS=3.8 capture job ucx 3 "$binary" leave-late 1800
+    expect_failure
+    expect_err "shmem_barrier_all: PE 2 has exited"
+}
+
 hopeless_wait_is_named() {
     capture job "$1" 2 "$(program endings.c)" leave flag
     expect_failure
@@ -81,8 +89,9 @@ for layout in shm ucx mixed-ofi; do
         leaving_early_is_named "$layout" barrier shmem_barrier_all
     check "held-back updates keep their meaning, $layout" passes "$layout" 3 session.c
 done
-check "leaving at once, before a barrier, ends the job within 2 s" \
+check "leaving before a barrier ends the job within 2 s" \
     leaving_early_is_named shm barrier shmem_barrier_all 2
+check "so does leaving late in a long wait, between nodes" leaving_late_is_named_in_time
 check "leaving before an allocation is named" leaving_early_is_named shm malloc shmem_malloc
 check "leaving with a lock is named" leaving_early_is_named mixed lock shmem_set_lock
 check "a wait that nobody can end is named" hopeless_wait_is_named shm
