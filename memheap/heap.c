@@ -101,8 +101,9 @@ static void *refuse(struct sh_call *call, struct sh_range place, size_t size)
 void *sh_heap_allocate(const char *routine, size_t size, size_t alignment, bool zeroed)
 {
     struct sh_call call;
-    sh_call_begin(&call, heap.job, routine, digest(SIZE_MAX, with_gap(size), alignment));
-    struct sh_range place = find_place(with_gap(size), alignment);
+    size_t room = with_gap(size);
+    sh_call_begin(&call, heap.job, routine, digest(SIZE_MAX, room, alignment));
+    struct sh_range place = find_place(room, alignment);
     if (!provide(&call, place, zeroed))
         return refuse(&call, place, size);
     sh_allocator_add(&heap.books, place);
@@ -148,9 +149,10 @@ void *sh_heap_resize(const char *routine, void *block, size_t size)
 {
     struct sh_range old = live_block(routine, block);
     struct sh_call call;
-    sh_call_begin(&call, heap.job, routine, digest(old.start, with_gap(size), 0));
+    size_t room = with_gap(size);
+    sh_call_begin(&call, heap.job, routine, digest(old.start, room, 0));
     sh_allocator_remove(&heap.books, old);
-    struct sh_range place = find_new_place(old, with_gap(size));
+    struct sh_range place = find_new_place(old, room);
     /* This changes no contents, so other PEs may use the block until its barrier. */
     if (!provide(&call, place, false)) {
         sh_allocator_add(&heap.books, old);

@@ -9,7 +9,7 @@ static void through_mailboxes(struct sh_comm *comm, void *dest, const void *sour
     char whole[SH_MAILBOX_BYTES];
     memset(whole, 0, total);
     if (mine.bytes)
-        sh_copy(whole + mine.start, source, mine.bytes);
+        memcpy(whole + mine.start, source, mine.bytes);
     sh_tree_combine(comm, dest, whole, total, SH_KERNEL(or, uint8_t));
 }
 

@@ -182,10 +182,10 @@ static void reuse(void)
         else
             shmem_long_put_signal(global_words, source, count, &signal, 1, SHMEM_SIGNAL_ADD,
                                   next_pe);
-        while (count-- > 0) /* from the end, which leaves last */
-            source[count] = 0;
+        for (size_t i = count; i-- > 0;) /* from the end, which leaves last */
+            source[i] = 0;
         shmem_barrier_all();
-        expect_filled(global_words, sizes[(size_t)stamp / 2 % LENGTH(sizes)], stamp);
+        expect_filled(global_words, count, stamp);
         shmem_barrier_all();
     }
 }
