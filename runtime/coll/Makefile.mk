@@ -18,5 +18,6 @@ runtime_coll_libcoll_la_SOURCES = \
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/collective_growth
-tests_unit_collective_growth_LDADD = runtime/coll/libcoll.la base/libbase.la $(CMOCKA_LIBS)
+tests_unit_collective_growth_LDADD = runtime/coll/libcoll.la memheap/libmemheap.la base/libbase.la \
+	$(CMOCKA_LIBS)
 endif

@@ -101,34 +101,49 @@ static void in_shares(struct sh_ring *node, const struct broadcast *call)
     sh_ring_barrier(node);
 }
 
-static void through_buffers(struct sh_comm *comm, const struct broadcast *call)
+static void on_one_node(struct sh_comm *comm, const struct broadcast *call)
 {
     bool source_is_private = sh_tree_any_private(comm, call->source, call->bytes);
-    if (sh_comm_spans_nodes(comm))
-        between_nodes(comm, call);
     struct sh_ring node = sh_ring_of_cluster(comm, &comm->by_node);
-    if (sh_node_of(call->root_pe) != sh_node_of(sh_state.job.me))
-        sh_ring_copy_from_leader(&node, call->dest, call->bytes);
-    else if (!source_is_private && !sh_comm_spans_nodes(comm) &&
-             call->bytes / (size_t)node.pes.size >= SMALLEST_SHARE)
+    if (!source_is_private && call->bytes / (size_t)node.pes.size >= SMALLEST_SHARE)
         in_shares(&node, call);
     else
         within_roots_node(&node, call, source_is_private);
+}
+
+/* A node that has the data could return, and write to the source, while the root's node still reads
+ * it. So the root works from a copy, or, where that would cost more than a step, all wait. */
+static void on_several_nodes(struct sh_comm *comm, struct broadcast call)
+{
+    bool from_copy = call.bytes <= SH_BOUNCE_BYTES;
+    bool source_is_private = sh_tree_any_private(comm, call.source, call.bytes) || from_copy;
+    if (from_copy && is_root(&call))
+        call.source = memcpy(sh_comm_bounce(comm), call.source, call.bytes);
+    between_nodes(comm, &call);
+    struct sh_ring node = sh_ring_of_cluster(comm, &comm->by_node);
+    if (sh_node_of(call.root_pe) == sh_node_of(sh_state.job.me))
+        within_roots_node(&node, &call, source_is_private);
+    else
+        sh_ring_copy_from_leader(&node, call.dest, call.bytes);
+    if (!from_copy)
+        sh_tree_sync(comm);
 }
 
 void sh_broadcast(const char *routine, struct sh_comm *comm, void *dest, const void *source,
                   size_t bytes, int root, bool to_root)
 {
     struct broadcast call = {dest, source, bytes, sh_pe_set_at(&comm->members.pes, root), to_root};
+    if (!bytes)
+        return;
     if (call.root_pe < 0)
         sh_die(routine, "PE_root is %d; give the root's number within the team or set, 0 to %d",
                root, comm->members.pes.size - 1);
-    if (!bytes)
-        return;
     sh_require_symmetric(routine, dest, bytes);
     sh_comm_begin(comm, routine, SH_COLLECTIVE_BROADCAST, bytes + ((uint64_t)root << 32));
     if (bytes <= SH_MAILBOX_BYTES)
         through_mailboxes(comm, &call);
+    else if (sh_comm_spans_nodes(comm))
+        on_several_nodes(comm, call);
     else
-        through_buffers(comm, &call);
+        on_one_node(comm, &call);
 }

@@ -113,14 +113,19 @@ void sh_comm_get(const struct sh_comm *comm, void *dest, const void *source, siz
     sh_get(comm->routine, &sh_runtime_context, dest, source, bytes, pe, SH_NET_BLOCKING);
 }
 
+void *sh_comm_bounce(struct sh_comm *comm)
+{
+    if (!comm->bounce)
+        comm->bounce = sh_alloc(SH_BOUNCE_BYTES, 1);
+    return comm->bounce;
+}
+
 const void *sh_comm_view(struct sh_comm *comm, const void *source, size_t bytes, int pe)
 {
     void *mapped;
     if (sh_direct(source, bytes, pe, &mapped))
         return mapped;
-    if (!comm->bounce)
-        comm->bounce = sh_alloc(SH_BOUNCE_BYTES, 1);
-    sh_comm_get(comm, comm->bounce, source, bytes, pe);
+    sh_comm_get(comm, sh_comm_bounce(comm), source, bytes, pe);
     return comm->bounce;
 }
 

@@ -102,6 +102,9 @@ SH_INLINE bool sh_comm_spans_nodes(const struct sh_comm *comm)
 void sh_comm_put(const struct sh_comm *comm, void *dest, const void *source, size_t bytes, int pe);
 void sh_comm_get(const struct sh_comm *comm, void *dest, const void *source, size_t bytes, int pe);
 
+/* SH_BOUNCE_BYTES of private memory, which sh_comm_view uses too. */
+void *sh_comm_bounce(struct sh_comm *comm);
+
 /* Where up to SH_BOUNCE_BYTES of a PE's memory can be read: in place if it is mapped, and otherwise
  * in a copy that lasts until the next call. */
 const void *sh_comm_view(struct sh_comm *comm, const void *source, size_t bytes, int pe);

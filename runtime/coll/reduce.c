@@ -147,11 +147,15 @@ static void pass_forward(const struct sh_ring *ring, const struct reduction *cal
         sh_ring_await(ring, ahead, was_read);
 }
 
-/* Each round doubles the number of members that `dest` sums. */
+/* Each round doubles the number of members that `dest` sums. The first ranks return without
+ * hearing from all after the step, so the source is read before it. */
 static void scan_by_doubling(struct sh_ring *ring, const struct reduction *call, bool inclusive)
 {
     uint64_t *readable = sh_ring_signals(ring), *was_read = sh_ring_signals(ring);
-    char *copy = sh_alloc(call->bytes, 1); /* stays zero on rank 0 */
+    char *copy = sh_alloc(call->bytes, 1);
+    sh_copy(copy, call->source, call->bytes);
+    sh_tree_sync(ring->comm);
+    sh_copy(call->dest, copy, call->bytes);
     for (int distance = 1; distance < ring->pes.size; distance *= 2) {
         pass_forward(ring, call, distance, copy, readable++, was_read++);
         if (ring->rank >= distance)
@@ -159,6 +163,8 @@ static void scan_by_doubling(struct sh_ring *ring, const struct reduction *call,
     }
     if (!inclusive) {
         pass_forward(ring, call, 1, copy, readable, was_read);
+        if (ring->rank == 0)
+            memset(copy, 0, call->bytes);
         sh_copy(call->dest, copy, call->bytes);
     }
     free(copy);
@@ -177,8 +183,10 @@ void sh_scan(const char *routine, struct sh_comm *comm, void *dest, const void *
     }
     struct reduction call = {dest, source, bytes, kernel};
     struct sh_ring ring = sh_ring_of_members(comm);
-    if (arrive(&ring, &call))
+    if (suits_shares(&ring, bytes)) {
+        arrive(&ring, &call);
         scan_in_shares(&ring, &call, inclusive);
-    else
+    } else {
         scan_by_doubling(&ring, &call, inclusive);
+    }
 }

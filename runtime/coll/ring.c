@@ -18,7 +18,8 @@ static struct sh_ring ring_of(struct sh_comm *comm, const struct sh_group *group
                             .pes = group->pes,
                             .rank = group->rank,
                             .replaced_rank = NO_RANK,
-                            .unused_rows = &comm->scratch->signals[first_row]};
+                            .unused_rows = comm->scratch->signals + first_row,
+                            .end_of_rows = comm->scratch->signals + first_row + SH_SIGNAL_ROWS / 2};
 }
 
 struct sh_ring sh_ring_of_cluster(struct sh_comm *comm, const struct sh_layout *layout)
@@ -34,6 +35,15 @@ struct sh_ring sh_ring_of_leaders(struct sh_comm *comm, const struct sh_layout *
 struct sh_ring sh_ring_of_members(struct sh_comm *comm)
 {
     return ring_of(comm, &comm->members, 0);
+}
+
+uint64_t *sh_ring_signals(struct sh_ring *ring)
+{
+    if (ring->unused_rows == ring->end_of_rows)
+        sh_die(ring->comm->routine,
+               "the algorithm needs more than %d rows of signals; report this fault of Symheap's",
+               SH_SIGNAL_ROWS / 2);
+    return *ring->unused_rows++;
 }
 
 void sh_ring_send(const struct sh_ring *ring, int rank, uint64_t *signal, size_t note, void *dest,

@@ -17,7 +17,7 @@ struct sh_ring {
     int rank;
     int replaced_rank; /* if not -1, `replacement` plays this rank */
     int replacement;
-    sh_signal_row *unused_rows;
+    sh_signal_row *unused_rows, *end_of_rows;
 };
 
 /* A collective may use a cluster's ring together with one of the other two. */
@@ -37,11 +37,8 @@ SH_INLINE int sh_ring_pe(const struct sh_ring *ring, int rank)
     return rank == ring->replaced_rank ? ring->replacement : sh_pe_set_at(&ring->pes, rank);
 }
 
-/* A fresh signal word for each round. */
-SH_INLINE uint64_t *sh_ring_signals(struct sh_ring *ring)
-{
-    return *ring->unused_rows++;
-}
+/* A fresh signal word for each round. A ring has half of the scratch's rows to give. */
+uint64_t *sh_ring_signals(struct sh_ring *ring);
 
 /* Puts `bytes`, perhaps none, and then signals `note`, which sh_ring_await returns. */
 void sh_ring_send(const struct sh_ring *ring, int rank, uint64_t *signal, size_t note, void *dest,

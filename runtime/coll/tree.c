@@ -80,8 +80,12 @@ SH_INLINE const void *fold(struct step step, void *room, const void *left, const
     return room;
 }
 
+/* The result is never `value` itself on a root, which goes on using it after other members may
+ * have returned and written there. */
 SH_INLINE const void *fold_subtree(struct step step, void *room, const void *value)
 {
+    if (step.bytes && step.tree->root_count && !step.tree->child_count)
+        return memcpy(room, value, step.bytes);
     for (int i = 0; i < step.tree->child_count; i++)
         value = fold(step, room, value, receive(step.comm, &step.tree->children[i], step.stamp));
     return value;
@@ -163,13 +167,14 @@ void sh_tree_scan(struct sh_comm *comm, void *result, const void *value, size_t 
                   sh_kernel *kernel, bool inclusive)
 {
     alignas(SH_CACHE_LINE) char below[SH_MAILBOX_BYTES], across[SH_MAILBOX_BYTES],
-        own[SH_MAILBOX_BYTES];
+        own[SH_MAILBOX_BYTES], through[SH_MAILBOX_BYTES];
+    memcpy(own, value, bytes); /* others may return and write there before its last use */
     const struct sh_tree *tree = &comm->by_run.tree;
     struct step step = {comm, tree, next_stamp(comm), bytes, kernel};
-    const void *subtotal = fold_subtree(step, below, value);
+    const void *subtotal = fold_subtree(step, below, own);
     const void *before = tree->root_count ? fold_roots(step, across, subtotal, tree->root_rank)
                                           : ask_parent(step, subtotal);
-    const void *through_me = fold(step, own, before, value);
+    const void *through_me = fold(step, through, before, own);
 
     const void *running = through_me;
     for (int i = 0; i < tree->child_count; i++) {

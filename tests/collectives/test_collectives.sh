@@ -44,6 +44,12 @@ for pes in 3 5; do
 done
 check "every reduction holds in place between nodes" passes mixed 3 reductions.c 1 1001
 
+for pes in 3 12; do
+    check "no collective reads a source after a peer has left, on $pes PEs" passes shm $pes reuse.c
+done
+check "no collective reads a source after a peer has left, between nodes" passes ucx 3 reuse.c
+check "no collective reads a source after a peer has left, in pairs" passes mixed 5 reuse.c
+
 sums_repeat() {
     local binary
     binary=$(program same_bits.c)

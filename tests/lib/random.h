@@ -1,6 +1,6 @@
 /* Seeded choices that every PE makes alike, and data that every PE can work out for any other. */
-#ifndef TESTS_COLLECTIVES_RANDOM_H
-#define TESTS_COLLECTIVES_RANDOM_H
+#ifndef TESTS_RANDOM_H
+#define TESTS_RANDOM_H
 
 #include <stdint.h>
 
