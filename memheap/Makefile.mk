@@ -5,6 +5,8 @@ memheap_libmemheap_la_SOURCES = \
 	memheap/budget.c memheap/budget.h \
 	memheap/call.h \
 	memheap/extents.c memheap/extents.h \
+	memheap/fingerprint.c memheap/fingerprint.h \
+	memheap/fork_order.c memheap/fork_order.h \
 	memheap/globals.c memheap/globals.h \
 	memheap/growth.c memheap/growth.h \
 	memheap/handover.c memheap/handover.h \

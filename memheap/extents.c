@@ -1,5 +1,7 @@
 #include "memheap/backing.h"
 
+#include "memheap/image.h"
+
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -38,11 +40,9 @@ void sh_extent_pin(enum sh_segment segment, size_t index)
 
 void sh_extents_keep_inheritable(void)
 {
-    const enum sh_segment globals[] = {SH_SEGMENT_GLOBALS, SH_SEGMENT_MORE_GLOBALS};
-    for (size_t i = 0; i < sizeof globals / sizeof *globals; i++) {
-        const struct sh_view *own = &sh_space.own[globals[i]];
-        if (own->size)
-            madvise(own->base, own->size, MADV_DOFORK);
+    for (size_t i = 0; i < sh_image()->data_count; i++) {
+        struct sh_range pages = sh_image()->data[i].pages;
+        madvise((void *)pages.start, sh_range_size(pages), MADV_DOFORK);
     }
 }
 

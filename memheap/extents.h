@@ -1,5 +1,6 @@
 /* This PE's segments as the network sees them: lists of extents, each registered by itself.
- * A segment's extents are contiguous, never removed, and have the same bounds on every PE.
+ * A segment's extents ascend, are never removed, and have the same bounds on every PE. Only those
+ * of globals may have gaps between them.
  * Any thread may call these, also while the heap grows. */
 #ifndef SH_MEMHEAP_EXTENTS_H
 #define SH_MEMHEAP_EXTENTS_H

@@ -2,70 +2,91 @@
 
 #include "memheap/backing.h"
 #include "memheap/budget.h"
+#include "memheap/fork_order.h"
 #include "memheap/image.h"
 #include "memheap/numa.h"
 #include "memheap/remap.h"
 #include "memheap/reserve.h"
 
-#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const enum sh_segment segments[SH_IMAGE_MAX_DATA] = {SH_SEGMENT_GLOBALS,
-                                                            SH_SEGMENT_MORE_GLOBALS};
+_Static_assert(SH_IMAGE_MAX_DATA <= SH_MAX_EXTENTS, "each writable segment is an extent");
 
 static struct sh_remap remaps[SH_IMAGE_MAX_DATA];
 static struct sh_error why_private;
 
-/* Several threads may fork at once. */
-static _Thread_local void *snapshots[SH_IMAGE_MAX_DATA];
+/* Several threads may fork at once. Neither these nor the way to them may call malloc, which is
+ * locked by now, or lie among the globals, as this library's do when it is linked statically. */
+static _Thread_local void **snapshots __attribute__((tls_model("initial-exec")));
+enum { SNAPSHOTS_BYTES = SH_IMAGE_MAX_DATA * sizeof(void *) };
 
 extern void __asan_init(void) __attribute__((weak));
 extern void __tsan_init(void) __attribute__((weak));
 
-/* Such a runtime keeps its state among the globals, and its fork handler, which is older than
- * ours, would change the parent's from the child. */
-static bool executable_holds_sanitizer(void)
+static bool executable_holds(void (*function)(void))
 {
-    return sh_space_is_constant((const void *)__asan_init, 1) ||
-           sh_space_is_constant((const void *)__tsan_init, 1);
+    return sh_image_holds_constant((const void *)function, 1);
+}
+
+/* These keep their state among the globals. Their fork handlers, if older than ours, would change
+ * the parent's from the child. */
+static void object_to_older_handlers(void)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (executable_holds(__asan_init) || executable_holds(__tsan_init))
+        sh_die("fork", "a statically linked sanitizer cannot follow a fork of shared globals; "
+                       "link the executable itself with libshmem, or use posix_spawn");
+    if (executable_holds((void (*)(void))calloc) && !atomic_flag_test_and_set(&has_warned))
+        sh_warn("fork", "the allocator within the executable may be damaged if other threads use "
+                        "it now; link the executable itself with libshmem, or use posix_spawn");
 }
 
 /* The copy is made before the fork, because afterwards the parent goes on writing. */
 static void before_fork(void)
 {
-    for (size_t i = 0; i < SH_IMAGE_MAX_DATA; i++) {
-        if (!remaps[i].shared)
-            continue;
-        if (executable_holds_sanitizer())
-            sh_die("fork", "a statically linked sanitizer cannot follow a fork of shared globals; "
-                           "link with -shared-libsan, or use posix_spawn");
-        snapshots[i] = sh_remap_snapshot(&remaps[i]);
+    if (!sh_fork_order_is_innermost())
+        object_to_older_handlers();
+    snapshots =
+        mmap(NULL, SNAPSHOTS_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t i = 0; snapshots != MAP_FAILED && i < SH_IMAGE_MAX_DATA; i++) {
+        if (remaps[i].shared)
+            snapshots[i] = sh_remap_snapshot(&remaps[i]);
     }
 }
 
 static void after_fork_in_parent(void)
 {
+    if (snapshots == MAP_FAILED)
+        return;
     for (size_t i = 0; i < SH_IMAGE_MAX_DATA; i++) {
-        if (remaps[i].shared && snapshots[i])
+        if (snapshots[i])
             sh_unreserve(snapshots[i], sh_range_size(remaps[i].pages));
     }
+    sh_unreserve(snapshots, SNAPSHOTS_BYTES);
 }
 
 static void after_fork_in_child(void)
 {
     for (size_t i = 0; i < SH_IMAGE_MAX_DATA; i++) {
-        if (!remaps[i].shared)
+        if (!remaps[i].shared || (snapshots != MAP_FAILED && snapshots[i] &&
+                                  sh_remap_make_private(&remaps[i], snapshots[i])))
             continue;
-        if (!snapshots[i] || !sh_remap_make_private(&remaps[i], snapshots[i])) {
-            sh_warn("fork",
-                    "the child ends, as there is no room for its %s of globals; raise "
-                    "ulimit -v",
-                    sh_size_text(sh_range_size(remaps[i].pages)).text);
-            _exit(127);
-        }
-        sh_fail(&why_private, "this process was forked");
+        sh_warn("fork",
+                "the child ends, as there is no room for its %s of globals; raise ulimit -v",
+                sh_size_text(sh_range_size(remaps[i].pages)).text);
+        _exit(127);
     }
+    /* Only now is no store to a global the parent's too. */
+    for (size_t i = 0; i < SH_IMAGE_MAX_DATA; i++) {
+        if (remaps[i].shared)
+            sh_remap_forget(&remaps[i]);
+    }
+    sh_fail(&why_private, "this process was forked");
+    if (snapshots != MAP_FAILED)
+        sh_unreserve(snapshots, SNAPSHOTS_BYTES);
 }
 
 static bool is_only_thread(void)
@@ -83,10 +104,42 @@ static bool may_remap(struct sh_error *reason)
         return sh_fail(reason, "the C library is linked statically");
     if (!is_only_thread())
         return sh_fail(reason, "other threads ran when the library was loaded, or /proc is absent");
-    /* Registered this early, the child's handler runs before the program's own. */
-    if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
+    static const struct sh_fork_handlers handlers = {before_fork, after_fork_in_parent,
+                                                     after_fork_in_child};
+    if (!sh_fork_order_install(&handlers))
         return sh_fail(reason, "there is no room for a fork handler");
     return true;
+}
+
+static enum sh_segment segment_of(const struct sh_image_data *data)
+{
+    return data->is_ordinary ? SH_SEGMENT_GLOBALS : SH_SEGMENT_MORE_GLOBALS;
+}
+
+static bool spans_huge_page(struct sh_range pages)
+{
+    return sh_range_size(sh_range_inward(pages, SH_HUGE_PAGE)) > 0;
+}
+
+/* How early an extent's memory starts, so that its huge pages line up with their addresses, here
+ * and in a neighbour's window. A segment's first extent places that window, for all of them. */
+static size_t lead_of(size_t index)
+{
+    const struct sh_image *image = sh_image();
+    const struct sh_image_data *data = &image->data[index];
+    uintptr_t earlier_end = 0;
+    bool later_is_huge = false;
+    for (size_t i = 0; i < image->data_count; i++) {
+        if (segment_of(&image->data[i]) != segment_of(data))
+            continue;
+        if (i < index)
+            earlier_end = image->data[i].pages.end;
+        else
+            later_is_huge |= spans_huge_page(image->data[i].pages);
+    }
+    size_t lead = data->pages.start % SH_HUGE_PAGE;
+    bool is_wanted = earlier_end ? spans_huge_page(data->pages) : later_is_huge;
+    return is_wanted && data->pages.start - lead >= earlier_end ? lead : 0;
 }
 
 /* With a priority, to come before the program's constructors also when linked statically. */
@@ -94,16 +147,14 @@ __attribute__((constructor(101))) static void share_globals(void)
 {
     if (!may_remap(&why_private))
         return;
-    for (size_t i = 0; i < SH_IMAGE_MAX_DATA; i++) {
-        const struct sh_image_data *data = &sh_image()->data[i];
-        if (sh_range_size(data->pages))
-            sh_remap_share(&remaps[i], data, &why_private);
-    }
+    for (size_t i = 0; i < sh_image()->data_count; i++)
+        sh_remap_share(&remaps[i], &sh_image()->data[i], lead_of(i), &why_private);
 }
 
-static struct sh_backing backing_for(const struct sh_remap *remap, struct sh_range pages)
+static struct sh_backing backing_for(const struct sh_remap *remap, struct sh_range pages,
+                                     uintptr_t segment_start)
 {
-    struct sh_backing backing = {.extent.size = sh_range_size(pages)};
+    struct sh_backing backing = {.extent = {pages.start - segment_start, sh_range_size(pages)}};
     struct sh_error error;
     if (remap->shared && !sh_remap_has_descriptor(remap)) {
         sh_debug("globals stay private: the program closed their descriptor");
@@ -123,38 +174,49 @@ static void make_huge(enum sh_segment segment, struct sh_range pages)
     struct sh_range whole = sh_range_inward(pages, SH_HUGE_PAGE);
     if (!sh_range_size(whole))
         return;
-    struct sh_range offsets = {whole.start - pages.start, whole.end - pages.start};
-    if (!sh_backing_make_huge(segment, offsets))
+    uintptr_t base = (uintptr_t)sh_space.own[segment].base;
+    if (!sh_backing_make_huge(segment, (struct sh_range){whole.start - base, whole.end - base}))
         sh_debug("some globals stay on small pages");
 }
 
 void sh_globals_start(const struct sh_job *job)
 {
-    for (size_t i = 0; i < SH_IMAGE_MAX_DATA; i++) {
-        struct sh_range pages = sh_image()->data[i].pages;
-        size_t size = sh_range_size(pages);
-        if (!size)
-            continue;
-        struct sh_backing backing = backing_for(&remaps[i], pages);
-        sh_space.own[segments[i]].base = (char *)pages.start;
-        sh_backing_stage(segments[i], &backing);
-        sh_backing_commit(segments[i]);
+    const struct sh_image *image = sh_image();
+    if (image->data_left_out)
+        sh_die("shmem_init",
+               "the executable has %zu writable segments; link it so that it has at most %d",
+               image->data_count + image->data_left_out, SH_IMAGE_MAX_DATA);
+    size_t total = 0;
+    for (size_t i = 0; i < image->data_count; i++) {
+        struct sh_range pages = image->data[i].pages;
+        enum sh_segment segment = segment_of(&image->data[i]);
+        if (sh_extent_count(segment))
+            sh_space.has_gaps = true;
+        else
+            sh_space.own[segment].base = (char *)pages.start;
+        struct sh_backing backing =
+            backing_for(&remaps[i], pages, (uintptr_t)sh_space.own[segment].base);
+        sh_backing_stage(segment, &backing);
+        sh_backing_commit(segment);
         if (!backing.shm.key.size)
             continue;
+        size_t size = sh_range_size(pages);
         sh_numa_claim((void *)pages.start, size);
-        if (sh_budget_allows_huge(sh_budget_share(job), size, size, true))
-            make_huge(segments[i], pages);
+        total += size;
+        if (sh_budget_allows_huge(sh_budget_share(job), total, size, true))
+            make_huge(segment, pages);
     }
 }
 
 void sh_globals_stop(void)
 {
-    for (size_t i = 0; i < SH_IMAGE_MAX_DATA; i++) {
-        if (!sh_extent_count(segments[i]))
-            continue;
-        struct sh_shm *shm = &sh_backing_at(segments[i], 0)->shm;
+    size_t extents[SH_SEGMENT_COUNT] = {0};
+    for (size_t i = 0; i < sh_image()->data_count; i++) {
+        enum sh_segment segment = segment_of(&sh_image()->data[i]);
+        struct sh_shm *shm = &sh_backing_at(segment, extents[segment]++)->shm;
         if (!remaps[i].shared && shm->key.size)
             sh_shm_abandon(shm);
-        sh_backing_clear(segments[i]);
     }
+    sh_backing_clear(SH_SEGMENT_GLOBALS);
+    sh_backing_clear(SH_SEGMENT_MORE_GLOBALS);
 }

@@ -19,6 +19,7 @@ struct attachment {
 struct window {
     char *base; /* NULL if the segment is not mapped */
     size_t size;
+    size_t lead; /* bytes before the segment's start */
     struct attachment *latest;
 };
 
@@ -70,7 +71,8 @@ void sh_neighbours_stop(void)
 static bool open_window(struct window *window, const struct sh_offer *offer, size_t capacity,
                         struct sh_error *error)
 {
-    window->size = sh_max(capacity, offer->key.size);
+    window->lead = offer->lead;
+    window->size = sh_max(offer->lead + capacity, offer->key.size);
     window->base = sh_reserve(window->size);
     return window->base || sh_fail(error, "no %s of address space: %m; raise ulimit -v",
                                    sh_size_text(window->size).text);
@@ -79,10 +81,11 @@ static bool open_window(struct window *window, const struct sh_offer *offer, siz
 static bool attach(struct window *window, const struct sh_offer *offer, int fd, size_t index,
                    struct sh_extent extent, struct sh_error *error)
 {
-    if (offer->size != extent.size)
+    if (offer->size != extent.size || offer->lead > window->lead + extent.offset)
         return sh_fail(error, "its size differs");
     struct sh_shm shm;
-    if (!sh_shm_attach(&shm, &offer->key, fd, window->base + extent.offset, error))
+    char *base = window->base + window->lead + extent.offset - offer->lead;
+    if (!sh_shm_attach(&shm, &offer->key, fd, base, error))
         return false;
     struct attachment *attachment = sh_alloc(1, sizeof *attachment);
     *attachment = (struct attachment){shm, index, window->latest};
@@ -136,7 +139,11 @@ void sh_neighbours_map(enum sh_segment segment, size_t capacity)
         return;
     for (size_t i = 0; i < neighbour_count; i++) {
         struct sh_error error;
-        if (!map_extent(&neighbours[i], segment, 0, sh_extent_at(segment, 0), capacity, &error)) {
+        bool mapped = true;
+        for (size_t index = 0; mapped && index < sh_extent_count(segment); index++)
+            mapped = map_extent(&neighbours[i], segment, index, sh_extent_at(segment, index),
+                                capacity, &error);
+        if (!mapped) {
             sh_debug("%s; using the network instead", error.text);
             close_window(&neighbours[i], segment);
         }

@@ -9,7 +9,7 @@
 void sh_neighbours_start(const struct sh_job *job);
 void sh_neighbours_stop(void);
 
-/* Maps each neighbour's first extent, with room for the segment to reach `capacity`. A neighbour
+/* Maps each neighbour's extents, with room for the segment to reach `capacity`. A neighbour
  * that cannot be mapped is left to the network. */
 void sh_neighbours_map(enum sh_segment segment, size_t capacity);
 void sh_neighbours_unmap(enum sh_segment segment);

@@ -86,12 +86,10 @@ static bool fill(struct sh_remap *remap, const struct sh_image_data *data, struc
     return true;
 }
 
-bool sh_remap_share(struct sh_remap *remap, const struct sh_image_data *data,
+bool sh_remap_share(struct sh_remap *remap, const struct sh_image_data *data, size_t lead,
                     struct sh_error *error)
 {
-    struct sh_remap made = {.shared = true, .pages = data->pages};
-    if (sh_range_size(sh_range_inward(data->pages, SH_HUGE_PAGE)))
-        made.lead = data->pages.start % SH_HUGE_PAGE;
+    struct sh_remap made = {.shared = true, .pages = data->pages, .lead = lead};
     size_t size = made.lead + sh_range_size(data->pages);
     char *base = sh_reserve(size);
     if (!base)
@@ -147,15 +145,17 @@ void *sh_remap_snapshot(const struct sh_remap *remap)
     return copy;
 }
 
-bool sh_remap_make_private(struct sh_remap *remap, void *snapshot)
+bool sh_remap_make_private(const struct sh_remap *remap, void *snapshot)
 {
     size_t size = sh_range_size(remap->pages);
-    if (syscall(SYS_mremap, snapshot, size, size, (long)(MREMAP_MAYMOVE | MREMAP_FIXED),
-                remap->pages.start) == -1)
-        return false;
+    return syscall(SYS_mremap, snapshot, size, size, (long)(MREMAP_MAYMOVE | MREMAP_FIXED),
+                   remap->pages.start) != -1;
+}
+
+void sh_remap_forget(struct sh_remap *remap)
+{
     if (sh_remap_has_descriptor(remap))
         close(remap->shm.fd);
     sh_unreserve(remap->shm.base, remap->shm.key.size);
     remap->shared = false;
-    return true;
 }

@@ -19,7 +19,7 @@ struct sh_remap {
 };
 
 /* No other thread may run. Untouched pages stay untouched. After a failure nothing has changed. */
-bool sh_remap_share(struct sh_remap *remap, const struct sh_image_data *data,
+bool sh_remap_share(struct sh_remap *remap, const struct sh_image_data *data, size_t lead,
                     struct sh_error *error);
 
 /* False once the program has closed it, even if its number now names another file. */
@@ -29,6 +29,9 @@ bool sh_remap_has_descriptor(const struct sh_remap *remap);
 void *sh_remap_snapshot(const struct sh_remap *remap);
 
 /* Moves the snapshot over the variables. */
-bool sh_remap_make_private(struct sh_remap *remap, void *snapshot);
+bool sh_remap_make_private(const struct sh_remap *remap, void *snapshot);
+
+/* Lets go of the shared memory, once the variables are private. */
+void sh_remap_forget(struct sh_remap *remap);
 
 #endif

@@ -68,7 +68,7 @@ void sh_space_start(const struct sh_job *job, size_t control_bytes)
     sh_globals_start(job);
     sh_neighbours_start(job);
     for (size_t i = 0; i < FIXED_SEGMENTS; i++)
-        sh_neighbours_map(fixed_segments[i], 0);
+        sh_neighbours_map(fixed_segments[i], sh_space.own[fixed_segments[i]].size);
     sh_space.npes = (unsigned)job->npes;
 }
 
@@ -93,16 +93,5 @@ bool sh_space_node_is_mapped(enum sh_segment segment)
 
 bool sh_space_is_constant(const void *address, size_t bytes)
 {
-    const struct sh_range *constant = sh_image()->constant;
-    uintptr_t start = (uintptr_t)address;
-    for (size_t i = 0; i < SH_IMAGE_MAX_CONSTANT; i++) {
-        if (start >= constant[i].start && start < constant[i].end)
-            return bytes <= constant[i].end - start;
-    }
-    return false;
-}
-
-uint64_t sh_space_fingerprint(void)
-{
-    return sh_image()->fingerprint;
+    return sh_image_holds_constant(address, bytes);
 }

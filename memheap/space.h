@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/job.h"
+/* TEMP */ bool sh_image_holds_data(const void *address, size_t bytes);
 
 #include <stdbool.h>
 
@@ -11,7 +12,7 @@ enum sh_segment {
     SH_SEGMENT_HEAP,
     SH_SEGMENT_GLOBALS,
     SH_SEGMENT_CONTROL,      /* the runtime's own symmetric memory */
-    SH_SEGMENT_MORE_GLOBALS, /* a second writable range, as in the medium and large code models */
+    SH_SEGMENT_MORE_GLOBALS, /* writable data that lies apart, as in the medium code model */
     SH_SEGMENT_COUNT
 };
 
@@ -32,6 +33,7 @@ struct sh_space {
      * the kernel's zero page. Programs may remember its address, so it outlives finalize. */
     struct sh_peer *peers;
     struct sh_view own[SH_SEGMENT_COUNT];
+    bool has_gaps; /* a view of globals spans addresses that are not theirs */
 };
 
 extern SH_HIDDEN struct sh_space sh_space;
@@ -74,10 +76,11 @@ SH_INLINE bool sh_locate(const void *address, size_t bytes, struct sh_place *pla
 {
     for (enum sh_segment segment = 0; segment < SH_SEGMENT_COUNT; segment++) {
         size_t offset = (uintptr_t)address - (uintptr_t)sh_space.own[segment].base;
-        if (sh_view_holds(&sh_space.own[segment], offset, bytes)) {
-            *place = (struct sh_place){segment, offset};
-            return true;
-        }
+        if (!sh_view_holds(&sh_space.own[segment], offset, bytes))
+            continue;
+        bool is_global = segment == SH_SEGMENT_GLOBALS || segment == SH_SEGMENT_MORE_GLOBALS;
+        *place = (struct sh_place){segment, offset};
+        return !is_global || SH_LIKELY(!sh_space.has_gaps) || sh_image_holds_data(address, bytes);
     }
     return false;
 }
@@ -99,10 +102,6 @@ void sh_space_stop(void);
 /* Whether this PE has mapped that segment of every PE of its node. True of an absent segment. */
 bool sh_space_node_is_mapped(enum sh_segment segment);
 
-/* Whether the range lies in the executable's constant data, which is alike on every PE. */
 bool sh_space_is_constant(const void *address, size_t bytes);
-
-/* A hash of the executable's layout of globals. PEs with different values cannot share them. */
-uint64_t sh_space_fingerprint(void);
 
 #endif

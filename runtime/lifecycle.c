@@ -5,6 +5,7 @@
 #include "base/machine.h"
 #include "base/settings.h"
 #include "base/wait.h"
+#include "memheap/fingerprint.h"
 #include "memheap/heap.h"
 #include "runtime/control.h"
 #include "runtime/ending.h"
@@ -121,15 +122,25 @@ static void start_network(void)
     sh_state.networked = true;
 }
 
-static void require_one_program(const char *routine)
+static bool is_alike_everywhere(const char *routine, uint64_t own, uint64_t *largest)
 {
-    uint64_t own = sh_space_fingerprint();
     uint64_t bounds[] = {own, ~own};
     sh_world_agree_max(routine, bounds, 2);
-    if (bounds[0] == ~bounds[1])
+    *largest = bounds[0];
+    return bounds[0] == ~bounds[1];
+}
+
+static void require_one_program(const char *routine)
+{
+    uint64_t largest;
+    if (sh_state.job.npes == 1 ||
+        (is_alike_everywhere(routine, sh_fingerprint_of_build(), &largest) && largest))
+        return;
+    uint64_t own = sh_fingerprint_of_contents();
+    if (is_alike_everywhere(routine, own, &largest))
         return;
     uint64_t me = (uint64_t)sh_state.job.me;
-    uint64_t unlike[] = {own == bounds[0] ? me : 0, own == bounds[0] ? 0 : me};
+    uint64_t unlike[] = {own == largest ? me : 0, own == largest ? 0 : me};
     sh_world_agree_max(routine, unlike, 2);
     if (me == 0)
         sh_die(routine,

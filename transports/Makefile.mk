@@ -42,5 +42,6 @@ if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/batch
 tests_unit_batch_LDADD = transports/libtransports.la base/libbase.la $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/channel
-tests_unit_channel_LDADD = transports/libtransports.la base/libbase.la $(CMOCKA_LIBS)
+tests_unit_channel_LDADD = transports/libtransports.la memheap/libmemheap.la base/libbase.la \
+	$(CMOCKA_LIBS)
 endif

@@ -120,12 +120,12 @@ forks_under_sanitizer() {
     expect_quiet_success
 }
 
-forks_under_static_sanitizer() {
-    sanitized clang address forking.c
+# With the C library ahead of libshmem, as when another library brings libshmem in.
+forks_behind_static_sanitizer() {
+    sanitized clang address forking.c -lc
     capture job shm 2 ./a.out
     expect_failure
-    expect_err 'fork: .*-shared-libsan'
-    forks_under_sanitizer clang address -shared-libsan "-Wl,-rpath,$(clang -print-runtime-dir)"
+    expect_err 'fork: .*link the executable itself with libshmem'
 }
 
 under_valgrind() {
@@ -191,10 +191,11 @@ for compiler in gcc clang; do
 done
 check "fork under gcc's ASan" forks_under_sanitizer gcc address
 check "fork under gcc's TSan" forks_under_sanitizer gcc thread
-check "fork under a static sanitizer names a remedy that works" forks_under_static_sanitizer
+check "fork under clang's static ASan" forks_under_sanitizer clang address
 check "a program under valgrind" under_valgrind
 check "a program under gdb" under_gdb
 check "every launch finds a base" many_launches 500
+check "fork refuses a static sanitizer that it cannot protect" forks_behind_static_sanitizer
 check "every launch under ASan finds a base" many_sanitized_launches
 check "every run that loads the library by dlopen ends cleanly" many_loads
 check "112 PEs map each other with 128 descriptors each" many_neighbours
