@@ -5,15 +5,24 @@
 #include "runtime/transfer.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
 
 struct sh_context sh_default_context;
 struct sh_context sh_runtime_context;
 struct sh_context sh_invalid_context;
+_Thread_local bool sh_fence_is_owed __attribute__((tls_model("initial-exec")));
 
 /* The program's contexts form a list that starts at the default one. */
 static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
+/* The same contexts by address, to vet a handle without reading what may have been freed. */
+static void *live_contexts;
 static atomic_int batch_sessions;
+
+static int compare_addresses(const void *left, const void *right)
+{
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
 
 void sh_contexts_start(void)
 {
@@ -36,21 +45,27 @@ struct sh_context *sh_context_create(const char *routine, shmem_team_t team, lon
         return NULL;
     context->members = *members;
     context->team = team;
-    if (sh_state.networked)
-        context->net = sh_net_context_create(options & SHMEM_CTX_PRIVATE);
     pthread_mutex_lock(&list_mutex);
+    if (!tsearch(context, &live_contexts, compare_addresses)) {
+        pthread_mutex_unlock(&list_mutex);
+        free(context);
+        return NULL;
+    }
     context->previous = &sh_default_context;
     context->next = sh_default_context.next;
     if (context->next)
         context->next->previous = context;
     sh_default_context.next = context;
     pthread_mutex_unlock(&list_mutex);
+    if (sh_state.networked)
+        context->net = sh_net_context_create(options & SHMEM_CTX_PRIVATE);
     return context;
 }
 
 /* The caller holds the list's mutex. */
 static void unlink_context(struct sh_context *context)
 {
+    tdelete(context, &live_contexts, compare_addresses);
     context->previous->next = context->next;
     if (context->next)
         context->next->previous = context->previous;
@@ -71,14 +86,13 @@ void sh_context_destroy(const char *routine, struct sh_context *context)
     if (context == &sh_default_context)
         sh_die(routine, "SHMEM_CTX_DEFAULT cannot be destroyed; pass a context that you created");
     pthread_mutex_lock(&list_mutex);
-    const struct sh_context *live = sh_default_context.next;
-    while (live && live != context)
-        live = live->next;
-    if (!live)
+    bool is_live = tfind(context, &live_contexts, compare_addresses);
+    if (is_live)
+        unlink_context(context);
+    pthread_mutex_unlock(&list_mutex);
+    if (!is_live)
         sh_die(routine, "%p is not a live context; destroy each context once, before its team",
                (void *)context);
-    unlink_context(context);
-    pthread_mutex_unlock(&list_mutex);
     release_resources(context);
     free(context);
 }

@@ -31,6 +31,9 @@ extern SH_HIDDEN struct sh_context sh_runtime_context;
 /* Has no members, so every operation on it leaves the fast path and is diagnosed. */
 extern SH_HIDDEN struct sh_context sh_invalid_context;
 
+/* This thread has fenced, on any context, since its last atomic fetch. */
+extern SH_HIDDEN _Thread_local bool sh_fence_is_owed __attribute__((tls_model("initial-exec")));
+
 SH_INLINE struct sh_context *sh_context_of(shmem_ctx_t handle)
 {
     if (handle == SHMEM_CTX_DEFAULT)

@@ -157,11 +157,23 @@ SH_INLINE void sh_update(const char *routine, struct sh_context *context, void *
         sh_update_queue_add(mapped, atomic.value, code, queue);
 }
 
+/* A fence also keeps a later atomic fetch behind this thread's earlier stores. Waiting for them in
+ * the fence would stall every put, fence and flag, so the fetch does it. Other atomics store, and
+ * need no more than the fence has done. */
+SH_INLINE void sh_honour_fence(struct sh_atomic atomic)
+{
+    if (atomic.op == SH_ATOMIC_FETCH && sh_fence_is_owed) {
+        sh_fence_is_owed = false;
+        sh_cpu_complete_stores();
+    }
+}
+
 /* An atomic that returns the word's earlier value. */
 SH_INLINE uint64_t sh_fetch(const char *routine, struct sh_context *context, void *word,
                             struct sh_atomic atomic, int pe)
 {
     void *mapped;
+    sh_honour_fence(atomic);
     if (SH_LIKELY(sh_context_reaches(context, word, 1, pe, &mapped)))
         return sh_local_atomic(mapped, atomic);
     if (atomic.op == SH_ATOMIC_COMPARE_SWAP)
@@ -184,6 +196,7 @@ SH_INLINE void sh_fence(struct sh_context *context)
 {
     sh_release_updates(context);
     sh_cpu_order_stores();
+    sh_fence_is_owed = true;
     if (SH_UNLIKELY(context->net))
         sh_fence_network(context);
 }

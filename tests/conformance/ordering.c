@@ -88,12 +88,36 @@ static void fence_orders_overwrites(shmem_ctx_t ctx, size_t words)
     receive("fenced overwrites", words);
 }
 
-static void fence_orders_atomic_before_fetch(void)
+/* PEs 0 and 1 each set a word of PE 0's, fence, and fetch the other's. In whatever order those are
+ * delivered, one of them sees the other's. Without the fence's work, a fetch overtakes a store. */
+static void fence_orders_stores_before_fetch(void)
 {
-    begin_round(0);
-    shmem_uint64_atomic_set(&flags->counter, turn, right);
-    shmem_fence();
-    EXPECT_EQUAL(shmem_uint64_atomic_swap(&flags->counter, 0, right), turn);
+    enum { APART = 32, MOST_TRIES = 200000 };
+    static uint64_t seen[MOST_TRIES];
+    if (npes < 2)
+        return;
+    /* The race is a few nanoseconds wide, so only PEs that run side by side can lose it. */
+    size_t tries = npes == 2 && shmem_ptr(flags, right) ? MOST_TRIES : ROUNDS;
+    uint64_t *own = &flags->payload[me ? APART : 0], *other = &flags->payload[me ? 0 : APART];
+    uint64_t first = turn + 1;
+    shmem_barrier_all();
+    flags->payload[0] = flags->payload[APART] = 0;
+    for (size_t i = 0; i < tries; i++) {
+        begin_round(0);
+        shmem_barrier_all();
+        if (me > 1)
+            continue;
+        if (i % 2)
+            shmem_uint64_atomic_set(own, turn, 0);
+        else
+            shmem_uint64_p(own, turn, 0);
+        shmem_fence();
+        seen[i] = shmem_uint64_atomic_fetch(other, 0);
+    }
+    shmem_barrier_all();
+    for (size_t i = 0; me == 0 && i < tries; i++)
+        EXPECT(seen[i] == first + i || shmem_uint64_g(&seen[i], 1) == first + i);
+    shmem_barrier_all();
 }
 
 /* Each PE writes to its right and tells its left, which looks two places along. */
@@ -215,7 +239,7 @@ static void test_everything(void *first, void *second)
     }
     sessions_change_nothing(ctx);
     sessions_change_nothing(SHMEM_CTX_DEFAULT);
-    fence_orders_atomic_before_fetch();
+    fence_orders_stores_before_fetch();
     shmem_ctx_destroy(ctx);
     shmem_barrier_all();
     for (size_t i = 1; i < LENGTH(sizes); i += 3) {

@@ -80,6 +80,12 @@ static void signals(void)
     shmem_free(heap_words);
 }
 
+/* All unlike, so that neither a lost update nor a repeated one cancels out. */
+static unsigned mask_of(int pe, int step)
+{
+    return (unsigned)(pe * 1000 + step + 1) * 0x9e3779b1U;
+}
+
 /* The owner, its neighbours and remote PEs all work on the same words of PE 0. */
 static void atomics(void)
 {
@@ -96,7 +102,7 @@ static void atomics(void)
             old = seen;
             seen = shmem_int_atomic_compare_swap(&narrow, old, old + 1, 0);
         }
-        shmem_uint_atomic_xor(&bits, 1U << me % 32, 0);
+        shmem_uint_atomic_xor(&bits, mask_of(me, step), 0);
         held = shmem_long_atomic_swap(&swapped, held, 0);
     }
     shmem_quiet();
@@ -109,7 +115,11 @@ static void atomics(void)
     for (int ticket = 0; ticket < STEPS * npes; ticket++)
         EXPECT_EQUAL(tickets[ticket], 1);
     EXPECT_EQUAL(narrow, npes * (2 * STEPS + STEPS / 10));
-    EXPECT_EQUAL(bits, 0);
+    unsigned all_masks = 0;
+    for (int i = 0; i < STEPS * npes; i++)
+        all_masks ^= mask_of(i / STEPS, i % STEPS);
+    EXPECT(all_masks != 0);
+    EXPECT_EQUAL(bits, all_masks);
     EXPECT_EQUAL(kept + swapped, npes * (npes + 1) / 2);
 }
 
