@@ -101,7 +101,7 @@ forks_with_allocator() {
 forks_behind_allocator() {
     needs_plain_build "it has an allocator of its own"
     [[ $(cc "-print-file-name=$1") == /* ]] || skip "$1 is not installed"
-    capture job shm 1 "$(program forking.c "-l:$1" -lstdc++ -lc)"
+    capture job shm 1 "$(program forking.c -umalloc "-l:$1" -lstdc++ -lc)"
     expect_status 0
     expect_one_message 'fork: the allocator .* link the executable itself with libshmem'
 }
