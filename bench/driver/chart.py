@@ -9,7 +9,7 @@ from .report import ratio_text
 from .results import Line, Table
 
 WIDTH, LEFT, RIGHT, TOP, STEP = 860, 330, 790, 84, 17
-COLOURS = {"met": "#1f6fb2", "tied": "#8a97a3", "MISSED": "#d9730d", "": "#c5ccd3"}
+COLOURS = {"met": "#1f6fb2", "MISSED": "#d9730d", "": "#c5ccd3"}
 
 
 class Axis:

@@ -90,7 +90,7 @@ def as_markdown(table: Table) -> str:
 def tally(tables: Sequence[Table]) -> str:
     counts = Counter(line.verdict.lower() for table in tables for line in table.lines)
     return "Targets: " + ", ".join(f"{counts[verdict]} {verdict}"
-                                   for verdict in ("met", "tied", "missed", "failed")) + "."
+                                   for verdict in ("met", "missed", "failed")) + "."
 
 
 def machine() -> str:

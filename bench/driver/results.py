@@ -8,8 +8,6 @@ from typing import Iterable, Optional, Sequence
 from .libraries import Library, Role
 from .rows import Group, Row
 
-# Where the target is parity, a ratio this close to 1 is a tie.
-TIE = 0.95
 # Distances within this factor of each other count as the same.
 ALIKE = 1.3
 
@@ -90,7 +88,7 @@ class Line:
     row: Row
     cells: dict[str, Series]  # by library name
     ratio: Optional[float]
-    verdict: str  # met, tied, MISSED, FAILED, or nothing without a target and a ratio
+    verdict: str  # met, MISSED, FAILED, or nothing without a target and a ratio
 
 
 @dataclass(frozen=True)
@@ -145,7 +143,7 @@ class Measurements:
         ratio = theirs.median / ours.median
         if row.both_ways:
             ratio = min(ratio, 1 / ratio)
-        return Line(row, cells, ratio, verdict(row, ratio, ours, theirs))
+        return Line(row, cells, ratio, verdict(row, ratio))
 
     def table(self) -> Table:
         self._distance = self.distance()
@@ -153,14 +151,7 @@ class Measurements:
                      [self._line(row) for row in self.group.rows], distance=self._distance)
 
 
-def verdict(row: Row, ratio: float, ours: Series, theirs: Series) -> str:
+def verdict(row: Row, ratio: float) -> str:
     if row.target is None:
         return ""
-    if ratio >= row.target:
-        return "met"
-    # Each median inside the other's range: the rounds cannot tell the two apart.
-    mingled = all(min(a.times) <= b.median <= max(a.times)
-                  for a, b in ((ours, theirs), (theirs, ours)))
-    if row.target == 1 and (ratio >= TIE or mingled):
-        return "tied"
-    return "MISSED"
+    return "met" if ratio >= row.target else "MISSED"

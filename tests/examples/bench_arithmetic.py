@@ -28,10 +28,10 @@ class Arithmetic(unittest.TestCase):
         line = judge(4, rounds(10, 9, 50), rounds(40, 1, 41))
         self.assertEqual((line.ratio, line.verdict), (4, "met"))
 
-    def test_only_parity_can_be_tied(self) -> None:
+    def test_a_loss_is_a_loss_however_small_or_noisy(self) -> None:
         self.assertEqual(judge(4, rounds(10), rounds(39.9)).verdict, "MISSED")
-        self.assertEqual(judge(1, rounds(10), rounds(9.6)).verdict, "tied")
-        self.assertEqual(judge(1, rounds(10), rounds(9)).verdict, "MISSED")
+        self.assertEqual(judge(1, rounds(10), rounds(9.6)).verdict, "MISSED")
+        self.assertEqual(judge(1, rounds(7, 10, 11), rounds(7, 7.7, 11)).verdict, "MISSED")
 
     def test_samples_at_another_distance_are_left_out(self) -> None:
         line = judge(4, rounds(10, 10), rounds(20) + rounds(80, 80, distance=280))
