@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Sequence
 
-from . import SOURCE, Problem, chart, libraries, report
+from . import SOURCE, Problem, chart, libraries, page, report
 from .jobs import Effort, Runner
 from .results import Table
 from .rows import GROUPS, Group
@@ -99,7 +99,7 @@ def measure(groups: Sequence[Group], options: argparse.Namespace) -> int:
             print(report.as_text(tables[-1]), flush=True)
             # After each group, so that an interrupted run keeps what it has.
             report.write_csv(output / "results.csv", tables)
-            report.write_markdown(output / "results.md", tables)
+            page.write_markdown(output / "results.md", tables)
             chart.write_chart(output / "performance.svg", tables)
     print(f"{report.tally(tables)} {time.monotonic() - start:.0f} s. Files are in {output}")
     return int(any(line.verdict == "FAILED" for table in tables for line in table.lines))
@@ -113,7 +113,7 @@ def main() -> int:
         if options.list:
             list_rows(groups)
         elif options.publish:
-            report.publish(options.output, SOURCE / "docs/performance.md")
+            page.publish(options.output, SOURCE / "docs/performance.md")
         else:
             return measure(groups, options)
         return 0

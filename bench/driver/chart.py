@@ -1,15 +1,15 @@
-"""An SVG chart of each row's ratio, on a logarithmic axis, with its target marked."""
+"""An SVG chart of each row's ratio, on a logarithmic axis, for docs/performance.md."""
 
 import math
 from html import escape
 from pathlib import Path
 from typing import Sequence
 
-from .report import ratio_text
+from .report import comparison
 from .results import Line, Table
 
-WIDTH, LEFT, RIGHT, TOP, STEP = 860, 330, 790, 84, 17
-COLOURS = {"met": "#1f6fb2", "MISSED": "#d9730d", "": "#c5ccd3"}
+WIDTH, LEFT, RIGHT, TOP, STEP = 860, 330, 760, 64, 17
+FASTER, SLOWER = "#1f6fb2", "#d9730d"
 
 
 class Axis:
@@ -35,27 +35,15 @@ def bar(line: Line, axis: Axis, y: float) -> list[str]:
     if line.ratio is None:
         return shapes + [text(axis.x(1) + 6, y, line.verdict or "nothing to compare with")]
     start, end = sorted((axis.x(1), axis.x(line.ratio)))
-    shapes.append(box(start, y - 10, max(end - start, 1), 11, COLOURS[line.verdict]))
-    if line.row.target:
-        shapes.append(box(axis.x(line.row.target) - 1, y - 12, 2, 15, "#111"))
-        end = max(end, axis.x(line.row.target))
-    return shapes + [text(end + 6, y, f"{ratio_text(line.ratio)}×")]
-
-
-def legend() -> list[str]:
-    shapes = [text(12, 22, "Times faster than the best peer", 'font-size="15" font-weight="bold"'),
-              box(12, 32, 2, 15, "#111"), text(20, 44, "target")]
-    for i, (verdict, colour) in enumerate(COLOURS.items()):
-        x = 80 + i * 76
-        shapes += [box(x, 34, 11, 11, colour), text(x + 16, 44, verdict.lower() or "no target")]
-    return shapes
+    colour = SLOWER if line.ratio < 1 else FASTER
+    return shapes + [box(start, y - 10, max(end - start, 1), 11, colour),
+                     text(end + 6, y, comparison(line.ratio))]
 
 
 def write_chart(path: Path, tables: Sequence[Table]) -> None:
     sections = [(table.group.title, [line for line in table.lines if not line.row.both_ways])
                 for table in tables if table.lines]
-    axis = Axis([1.0] + [value for _, lines in sections for line in lines
-                         for value in (line.ratio, line.row.target) if value])
+    axis = Axis([1.0] + [line.ratio for _, lines in sections for line in lines if line.ratio])
     y = TOP
     rows: list[str] = []
     for title, lines in sections:
@@ -69,7 +57,9 @@ def write_chart(path: Path, tables: Sequence[Table]) -> None:
         x = axis.x(10.0**power)
         grid += [box(x, TOP - 12, 1, y - TOP, "#777" if power == 0 else "#e2e2e2"),
                  text(x, TOP - 18, f"{10.0**power:g}×", 'text-anchor="middle"')]
+    heading = text(12, 22, "Symheap's speed over the best peer's",
+                   'font-size="15" font-weight="bold"')
     path.write_text("\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y}" '
         f'viewBox="0 0 {WIDTH} {y}" font-family="sans-serif" font-size="12" fill="#222">',
-        box(0, 0, WIDTH, y, "#fff"), *legend(), *grid, *rows, "</svg>\n"]), encoding="utf-8")
+        box(0, 0, WIDTH, y, "#fff"), heading, *grid, *rows, "</svg>\n"]), encoding="utf-8")

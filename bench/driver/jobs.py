@@ -30,6 +30,8 @@ class NotRun(Exception):
 
 @dataclass(frozen=True)
 class Effort:
+    """By default a sample lasts about 5 ms, times the group's stretch, or one long operation."""
+
     rounds: Optional[int]  # None leaves it to each group
     seconds: float  # for which a kernel is timed in each round
     limit: int  # seconds after which a kernel has hung

@@ -1,4 +1,4 @@
-"""The results as text, Markdown and CSV."""
+"""The results as text and CSV, in full and beside their targets."""
 
 import csv
 import os
@@ -8,10 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Optional, Sequence
 
-from . import Problem
 from .results import Line, Series, Table
-
-BEGIN, END = "<!-- results -->", "<!-- end of results -->"
 
 
 def three_figures(value: float) -> str:
@@ -24,6 +21,12 @@ def ratio_text(ratio: Optional[float]) -> str:
     return three_figures(ratio) if ratio >= 0.1 else f"1/{three_figures(1 / ratio)}"
 
 
+def comparison(ratio: float) -> str:
+    if ratio < 1:
+        return f"{three_figures(1 / ratio)}× slower"
+    return f"{three_figures(ratio)}× faster"
+
+
 def time_text(nanoseconds: float) -> str:
     for unit, scale in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
         if nanoseconds >= scale:
@@ -31,11 +34,11 @@ def time_text(nanoseconds: float) -> str:
     return f"{three_figures(nanoseconds)} ns"
 
 
-def cell_text(series: Series) -> str:
+def cell_text(series: Series, with_spread: bool = True) -> str:
     if not series.usable:
         return series.failure
     text = time_text(series.median)
-    if len(series.times) > 1:
+    if with_spread and len(series.times) > 1:
         text += f" ±{series.spread:.0%}"
     if series.unlike:
         text += " †"
@@ -53,13 +56,15 @@ def grid(table: Table) -> list[list[str]]:
         for line in table.lines]
 
 
+def distance_text(table: Table) -> str:
+    unlike = any(series.unlike for line in table.lines for series in line.cells.values())
+    return time_text(table.distance) + (", except at †" if unlike else "")
+
+
 def note(table: Table) -> str:
     if not table.distance:
         return ""
-    text = f"A cache line's round trip between the PEs took about {time_text(table.distance)}"
-    if any(series.unlike for line in table.lines for series in line.cells.values()):
-        text += ", except at †"
-    return text + ".\n"
+    return f"A cache line's round trip between the PEs took about {distance_text(table)}.\n"
 
 
 def as_text(table: Table) -> str:
@@ -71,20 +76,6 @@ def as_text(table: Table) -> str:
     lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
              for row in rows]
     return "\n  ".join([heading, *lines, note(table)]).rstrip() + "\n"
-
-
-def markdown_text(text: str) -> str:
-    return re.sub(r"([\\|<>*`\[\]&])", r"\\\1", text)
-
-
-def as_markdown(table: Table) -> str:
-    heading = f"### {table.group.title}\n\n"
-    if table.not_run:
-        return f"{heading}Not run: {markdown_text(table.not_run)}.\n"
-    header, *rows = [[markdown_text(cell) for cell in row] for row in grid(table)]
-    rule = ["---", *["--:"] * (len(header) - 2), "---"]
-    body = "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
-    return f"{heading}{body}\n{note(table)}".rstrip() + "\n"
 
 
 def tally(tables: Sequence[Table]) -> str:
@@ -100,12 +91,6 @@ def machine() -> str:
     kernel = ".".join(platform.release().split(".")[:2])
     return (f"{len(os.sched_getaffinity(0))} CPUs ({model[1] if model else platform.machine()}"
             f"{', virtual' if ' hypervisor' in about else ''}), {memory:.0f} GiB, Linux {kernel}")
-
-
-def write_markdown(path: Path, tables: Sequence[Table]) -> None:
-    parts = [f"Measured on {markdown_text(machine())}. {tally(tables)}\n",
-             "![Each row's ratio beside its target](performance.svg)\n", *map(as_markdown, tables)]
-    path.write_text("\n".join(parts), encoding="utf-8")
 
 
 def write_csv(path: Path, tables: Sequence[Table]) -> None:
@@ -128,15 +113,3 @@ def figures(series: Series) -> list[str]:
     if not series.usable:
         return [""] * 3
     return [f"{time:.6g}" for time in (series.median, min(series.times), max(series.times))]
-
-
-def publish(results: Path, page: Path) -> None:
-    """Replaces the page's results, and the chart beside it, with those of a finished run."""
-    tables = (results / "results.md").read_text(encoding="utf-8")
-    chart = (results / "performance.svg").read_bytes()
-    before, begin, rest = page.read_text(encoding="utf-8").partition(BEGIN)
-    _, end, after = rest.partition(END)
-    if not end:
-        raise Problem(f"{page} lacks the lines {BEGIN} and {END}")
-    page.write_text(f"{before}{begin}\n{tables}{end}{after}", encoding="utf-8")
-    page.with_name("performance.svg").write_bytes(chart)

@@ -89,6 +89,7 @@ class Line:
     cells: dict[str, Series]  # by library name
     ratio: Optional[float]
     verdict: str  # met, MISSED, FAILED, or nothing without a target and a ratio
+    compared_with: Optional[Series] = None
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class Measurements:
         ratio = theirs.median / ours.median
         if row.both_ways:
             ratio = min(ratio, 1 / ratio)
-        return Line(row, cells, ratio, verdict(row, ratio))
+        return Line(row, cells, ratio, verdict(row, ratio), theirs)
 
     def table(self) -> Table:
         self._distance = self.distance()

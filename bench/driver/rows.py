@@ -30,6 +30,7 @@ class Row:
     other_form: Optional[str] = None  # equivalent work, which counts for a peer if it is faster
     versus: Optional[str] = None  # compare with Symheap doing this work, not with the peers
     both_ways: bool = False  # the ratio is the faster of the two over the slower
+    sweep: Optional[tuple[str, str]] = None  # its size and its operation, in the table by size
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Group:
     rounds: int = 5
     collective: bool = False
     threaded: bool = False
+
+    @property
+    def is_sweep(self) -> bool:
+        return all(row.sweep for row in self.rows)
 
     @property
     def stretch(self) -> int:
@@ -76,7 +81,8 @@ def sweep(kernel: str, label: str, floor: bool) -> tuple[Row, ...]:
     sizes = (8, 64, 512, 4 * KIB, 32 * KIB, 256 * KIB, 2 * MIB, 16 * MIB, 64 * MIB)
     return tuple(
         Row(f"{kernel}-{size_text(size).replace(' ', '')}", f"{size_text(size)} {label}",
-            f"{kernel}:{size}", 1, floor=f"{kernel}:{size}" if floor else None)
+            f"{kernel}:{size}", 1, floor=f"{kernel}:{size}" if floor else None,
+            sweep=(size_text(size), label))
         for size in sizes)
 
 
@@ -125,6 +131,7 @@ GROUPS = (
         Row("lock", "contended lock and unlock", "lock", 2),
         Row("malloc", "malloc and free", "malloc_free:1024", 3),
     ), collective=True),
+    # The target lies below the floor: every PE must run once, so context switches dominate.
     Group("crowded", "8 PEs on 2 cores", (
         with_floor("barrier", "barrier_all", "barrier_all", 2),
     ), pes=8, rounds=3, collective=True),
@@ -161,6 +168,7 @@ GROUPS = (
     Group("network-programs", "Whole programs, TCP on loopback", (
         Row("gups", "GUPS: 8 MiB and 20,000 updates a PE", "gups 1048576 20000", 1),
     ), place=Place.LOOPBACK, kind=Kind.PROGRAMS, rounds=3),
+    # The targets lie below what two bare sockets take to exchange a word between these hosts.
     Group("hosts", "TCP between two hosts in namespaces", (
         Row("barrier", "barrier_all", "barrier_all", 2),
         *both_forms(Row("sum-8B", "8 B sum", "sum_word", 2)),

@@ -28,6 +28,17 @@ settings_named_exist() {
     done < <(grep -ohP '\bSYMHEAP_[A-Z_]+' "${PAGES[@]}" | sort -u)
 }
 
+# Each row of the README's table has its two times and its comparison in one row of the page.
+headlines_agree() {
+    local ours theirs outcome rows=0
+    while IFS='|' read -r _ _ ours theirs outcome _; do
+        tr -d '*' <"$SOURCE/docs/performance.md" | grep -F "|$ours" | grep -F "|$theirs" |
+            grep -F "|$outcome" >/dev/null || fail "performance.md lacks$ours$theirs$outcome"
+        rows=$((rows + 1))
+    done < <(grep -E '(faster|slower) \|$' "$SOURCE/README.md")
+    ((rows > 0)) || fail "the README has no headline figures"
+}
+
 # Blocks marked "sh" run as they stand, in a folder that has the examples. Blocks marked "console"
 # need a cluster, a terminal, root or a build, which the packaging and neighbours tests provide.
 commands_run() {
@@ -42,6 +53,7 @@ commands_run() {
 check "the settings pages are current" settings_are_current
 check "links and paths exist" links_and_paths_exist
 check "settings that the manual names exist" settings_named_exist
+check "the README's figures are those of the performance page" headlines_agree
 for page in "${PAGES[@]}"; do
     if grep -q '^```sh$' "$page"; then
         check "the commands of $(basename "$page") run" commands_run "$page"
