@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Sequence
 
 from .report import comparison
-from .results import Line, Table
+from .results import Line, Table, repeated_rows
 
 WIDTH, LEFT, RIGHT, TOP, STEP = 860, 330, 760, 64, 17
 FASTER, SLOWER = "#1f6fb2", "#d9730d"
@@ -41,7 +41,9 @@ def bar(line: Line, axis: Axis, y: float) -> list[str]:
 
 
 def write_chart(path: Path, tables: Sequence[Table]) -> None:
-    sections = [(table.group.title, [line for line in table.lines if not line.row.both_ways])
+    repeated = repeated_rows(tables)
+    sections = [(table.group.title, [line for line in table.lines
+                                     if not line.row.both_ways and line.row not in repeated])
                 for table in tables if table.lines]
     axis = Axis([1.0] + [line.ratio for _, lines in sections for line in lines if line.ratio])
     y = TOP

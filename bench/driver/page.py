@@ -9,8 +9,8 @@ from typing import Sequence
 
 from . import Problem
 from .report import cell_text, comparison, distance_text, machine
-from .results import Line, Table
-from .rows import Place
+from .results import Line, Table, repeated_rows
+from .rows import Place, Row
 
 BEGIN, END = "<!-- results -->", "<!-- end of results -->"
 
@@ -58,13 +58,13 @@ def by_library(title: str, tables: Sequence[Table]) -> str:
     return section(title, ["Work", *map(escaped, names), "Symheap is"], rows)
 
 
-def by_size(tables: Sequence[Table], shown_above: set[str]) -> str:
+def by_size(tables: Sequence[Table], repeated: set[Row]) -> str:
     cells: dict[tuple[str, str], str] = {}
     for table in tables:
         for line in table.lines:
             if line.row.sweep:
                 ours = cell_text(line.cells[table.columns[0]])
-                cells[line.row.sweep] = ("see above" if line.row.work in shown_above
+                cells[line.row.sweep] = ("see above" if line.row in repeated
                                          else ", ".join(filter(None, (ours, outcome(line)))))
     sizes = dict.fromkeys(size for size, _ in cells)
     works = dict.fromkeys(work for _, work in cells)
@@ -78,8 +78,7 @@ def as_markdown(tables: Sequence[Table]) -> str:
     others = [table for table in tables if not table.group.is_sweep]
     node = [table for table in others if table.group.place is Place.NODE]
     network = [table for table in others if table.group.place is not Place.NODE]
-    parts = [by_library("Shared memory", node),
-             by_size(sweeps, {line.row.work for table in node for line in table.lines}),
+    parts = [by_library("Shared memory", node), by_size(sweeps, repeated_rows(tables)),
              by_library("Network", network)]
     return "\n".join(filter(None, parts))
 

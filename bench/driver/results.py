@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Iterable, Optional, Sequence
 
 from .libraries import Library, Role
-from .rows import Group, Row
+from .rows import Group, Place, Row
 
 # Distances within this factor of each other count as the same.
 ALIKE = 1.3
@@ -99,6 +99,13 @@ class Table:
     lines: list[Line]
     not_run: str = ""  # the reason
     distance: float = 0
+
+
+def repeated_rows(tables: Sequence[Table]) -> set[Row]:
+    """The rows of sweeps whose work another group times too. The manual gives a figure once."""
+    rows = [line.row for table in tables if table.group.place is Place.NODE for line in table.lines]
+    elsewhere = {row.work for row in rows if not row.sweep}
+    return {row for row in rows if row.sweep and row.work in elsewhere}
 
 
 class Measurements:
