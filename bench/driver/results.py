@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 from typing import Iterable, Optional, Sequence
 
 from .libraries import Library, Role
-from .rows import Group, Row
+from .rows import Group, Place, Row
 
-# Where the target is parity, a ratio this close to 1 is a tie.
-TIE = 0.95
 # Distances within this factor of each other count as the same.
 ALIKE = 1.3
 
@@ -90,7 +88,8 @@ class Line:
     row: Row
     cells: dict[str, Series]  # by library name
     ratio: Optional[float]
-    verdict: str  # met, tied, MISSED, FAILED, or nothing without a target and a ratio
+    verdict: str  # met, MISSED, FAILED, or nothing without a target and a ratio
+    compared_with: Optional[Series] = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +99,13 @@ class Table:
     lines: list[Line]
     not_run: str = ""  # the reason
     distance: float = 0
+
+
+def repeated_rows(tables: Sequence[Table]) -> set[Row]:
+    """The rows of sweeps whose work another group times too. The manual gives a figure once."""
+    rows = [line.row for table in tables if table.group.place is Place.NODE for line in table.lines]
+    elsewhere = {row.work for row in rows if not row.sweep}
+    return {row for row in rows if row.sweep and row.work in elsewhere}
 
 
 class Measurements:
@@ -145,7 +151,7 @@ class Measurements:
         ratio = theirs.median / ours.median
         if row.both_ways:
             ratio = min(ratio, 1 / ratio)
-        return Line(row, cells, ratio, verdict(row, ratio, ours, theirs))
+        return Line(row, cells, ratio, verdict(row, ratio), theirs)
 
     def table(self) -> Table:
         self._distance = self.distance()
@@ -153,14 +159,7 @@ class Measurements:
                      [self._line(row) for row in self.group.rows], distance=self._distance)
 
 
-def verdict(row: Row, ratio: float, ours: Series, theirs: Series) -> str:
+def verdict(row: Row, ratio: float) -> str:
     if row.target is None:
         return ""
-    if ratio >= row.target:
-        return "met"
-    # Each median inside the other's range: the rounds cannot tell the two apart.
-    mingled = all(min(a.times) <= b.median <= max(a.times)
-                  for a, b in ((ours, theirs), (theirs, ours)))
-    if row.target == 1 and (ratio >= TIE or mingled):
-        return "tied"
-    return "MISSED"
+    return "met" if ratio >= row.target else "MISSED"
