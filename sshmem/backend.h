@@ -4,8 +4,8 @@
 
 #include "sshmem/sshmem.h"
 
-/* `shm` arrives with its base, its key and fd -1. What a failed call leaves in `fd` is closed, and
- * the range reserved again, by the caller. */
+/* `shm` arrives with its base, its key, its back end and fd -1. What a failed call leaves in `fd`
+ * is closed, and the range reserved again, by the caller. */
 struct sh_backend {
     const char *name;
     /* If its space can run out before memory does, so that ranges must be secured: the remedy. */
@@ -18,16 +18,14 @@ struct sh_backend {
     /* key.page_size says which pages are wanted. */
     bool (*create)(struct sh_shm *shm, struct sh_error *error);
     bool (*attach)(struct sh_shm *shm, int fd, struct sh_error *error);
+    /* Optional: shares private pages that are in use, as they are. */
+    bool (*expose)(struct sh_shm *shm, struct sh_error *error);
     /* Optional: undoes what create or attach did beyond mapping and opening. */
     void (*finish)(struct sh_shm *shm);
 };
 
 extern const struct sh_backend sh_backend_mmap, sh_backend_posix, sh_backend_file, sh_backend_sysv,
     sh_backend_verbs, sh_backend_xpmem;
-
-struct sh_shm sh_new_extent(enum sh_backend_choice backend, void *base, size_t size,
-                            size_t page_size);
-const struct sh_backend *sh_backend_of(const struct sh_shm *shm);
 
 /* pages.c */
 

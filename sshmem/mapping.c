@@ -78,5 +78,5 @@ bool sh_check_room(const struct sh_shm *shm, const char *place, struct sh_error 
     if (shm->key.size <= room)
         return true;
     return sh_fail(error, "%s has %s free, and %s is needed; %s", place, sh_size_text(room).text,
-                   sh_size_text(shm->key.size).text, sh_backend_of(shm)->more_room);
+                   sh_size_text(shm->key.size).text, shm->backend->more_room);
 }

@@ -117,7 +117,7 @@ static bool commit(const struct sh_shm *shm, struct range range)
 
 bool sh_shm_secure(struct sh_shm *shm, size_t offset, size_t size, struct sh_error *error)
 {
-    const struct sh_backend *backend = sh_backend_of(shm);
+    const struct sh_backend *backend = shm->backend;
     if (!backend->more_room && !sh_is_pooled(shm) && !overcommit_is_strict())
         return true;
     struct range range = pages_around(shm->base + offset, size, shm->key.page_size);
@@ -136,7 +136,7 @@ bool sh_shm_release(struct sh_shm *shm, size_t offset, size_t size)
     if (shm->pinned || could_not_secure_again)
         return false;
     struct range range = pages_within(shm->base + offset, size, shm->key.page_size);
-    int advice = sh_backend_of(shm)->anonymous ? MADV_DONTNEED : MADV_REMOVE;
+    int advice = shm->backend->anonymous ? MADV_DONTNEED : MADV_REMOVE;
     return madvise(range.start, range.size, advice) == 0;
 }
 

@@ -16,11 +16,6 @@ static const struct sh_backend *const backends[] = {
 static const enum sh_backend_choice automatic_order[] = {SH_BACKEND_MMAP, SH_BACKEND_POSIX,
                                                          SH_BACKEND_SYSV, SH_BACKEND_FILE};
 
-const struct sh_backend *sh_backend_of(const struct sh_shm *shm)
-{
-    return backends[shm->key.backend];
-}
-
 const char *sh_shm_backend_name(enum sh_backend_choice backend)
 {
     return backend == SH_BACKEND_AUTO ? "auto" : backends[backend]->name;
@@ -55,12 +50,13 @@ static void return_range(struct sh_shm *shm)
     forget(shm);
 }
 
-struct sh_shm sh_new_extent(enum sh_backend_choice backend, void *base, size_t size,
-                            size_t page_size)
+static struct sh_shm new_extent(enum sh_backend_choice backend, void *base, size_t size,
+                                size_t page_size)
 {
     return (struct sh_shm){
         .base = base,
         .key = {.size = size, .page_size = page_size, .backend = backend},
+        .backend = backends[backend],
         .fd = -1,
         .owned = true,
     };
@@ -69,7 +65,7 @@ struct sh_shm sh_new_extent(enum sh_backend_choice backend, void *base, size_t s
 static bool create_as(struct sh_shm *shm, struct sh_shm wanted, struct sh_error *error)
 {
     *shm = wanted;
-    if (!sh_backend_of(shm)->create(shm, error)) {
+    if (!shm->backend->create(shm, error)) {
         return_range(shm);
         return false;
     }
@@ -90,14 +86,14 @@ static bool create_named(struct sh_shm *shm, enum sh_backend_choice backend,
                        "%zu bytes at %p are not whole huge pages; align SYMHEAP_BASE to 2 MiB",
                        size, base);
     if (huge != SH_HUGE_PAGES_OFF && aligned) {
-        if (create_as(shm, sh_new_extent(backend, base, size, SH_HUGE_PAGE), error))
+        if (create_as(shm, new_extent(backend, base, size, SH_HUGE_PAGE), error))
             return true;
         if (huge == SH_HUGE_PAGES_REQUIRE)
             return false;
         sh_debug("%s back end: not using the huge page pool: %s", backends[backend]->name,
                  error->text);
     }
-    return create_as(shm, sh_new_extent(backend, base, size, sh_page_size()), error);
+    return create_as(shm, new_extent(backend, base, size, sh_page_size()), error);
 }
 
 bool sh_shm_create(struct sh_shm *shm, enum sh_backend_choice backend,
@@ -121,14 +117,23 @@ bool sh_shm_create(struct sh_shm *shm, enum sh_backend_choice backend,
                    error->text);
 }
 
+bool sh_shm_expose(struct sh_shm *shm, void *base, size_t size, struct sh_error *error)
+{
+    *shm = new_extent(SH_BACKEND_XPMEM, base, size, sh_page_size());
+    if (sh_shm_available(SH_BACKEND_XPMEM, error) && shm->backend->expose(shm, error))
+        return true;
+    *shm = (struct sh_shm){.fd = -1};
+    return false;
+}
+
 bool sh_shm_attach(struct sh_shm *shm, const struct sh_shm_key *key, int fd, void *base,
                    struct sh_error *error)
 {
     *shm = (struct sh_shm){.fd = -1};
     if (key->backend >= sizeof backends / sizeof(void *) || !backends[key->backend])
         return sh_fail(error, "a neighbour's key names no back end; run one version of Symheap");
-    *shm = (struct sh_shm){.base = base, .key = *key, .fd = -1};
-    if (!sh_backend_of(shm)->attach(shm, fd, error)) {
+    *shm = (struct sh_shm){.base = base, .key = *key, .backend = backends[key->backend], .fd = -1};
+    if (!shm->backend->attach(shm, fd, error)) {
         return_range(shm);
         return blame(key->backend, error);
     }
@@ -139,8 +144,8 @@ bool sh_shm_attach(struct sh_shm *shm, const struct sh_shm_key *key, int fd, voi
 
 static void finish(struct sh_shm *shm)
 {
-    if (sh_backend_of(shm)->finish)
-        sh_backend_of(shm)->finish(shm);
+    if (shm->backend->finish)
+        shm->backend->finish(shm);
 }
 
 void sh_shm_destroy(struct sh_shm *shm)

@@ -30,6 +30,7 @@ struct sh_shm_key {
 struct sh_shm {
     char *base;
     struct sh_shm_key key;
+    const struct sh_backend *backend;
     int fd;      /* the owner's descriptor, or -1; offset 0 is at `base` */
     bool pinned; /* a device holds the pages, so they are never released or replaced */
     bool owned;

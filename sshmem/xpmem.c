@@ -1,7 +1,6 @@
 /* The xpmem back end: private memory that the XPMEM kernel module maps into the neighbours. */
 #include "config.h"
 
-#include "base/machine.h"
 #include "sshmem/backend.h"
 
 #include <sys/mman.h>
@@ -63,15 +62,6 @@ static bool expose(struct sh_shm *shm, struct sh_error *error)
     return true;
 }
 
-bool sh_shm_expose(struct sh_shm *shm, void *base, size_t size, struct sh_error *error)
-{
-    *shm = sh_new_extent(SH_BACKEND_XPMEM, base, size, sh_page_size());
-    if (sh_shm_available(SH_BACKEND_XPMEM, error) && expose(shm, error))
-        return true;
-    *shm = (struct sh_shm){.fd = -1};
-    return false;
-}
-
 static bool create_private(struct sh_shm *shm, struct sh_error *error)
 {
     int pages = sh_is_pooled(shm) ? MAP_HUGETLB | SH_HUGE_PAGE_FLAG : 0;
@@ -113,5 +103,6 @@ const struct sh_backend sh_backend_xpmem = {
     .prepare = load,
     .create = create_private,
     .attach = attach_segment,
+    .expose = expose,
     .finish = withdraw,
 };
