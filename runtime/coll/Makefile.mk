@@ -7,13 +7,14 @@ runtime_coll_libcoll_la_SOURCES = \
 	runtime/coll/broadcast.c \
 	runtime/coll/collect.c \
 	runtime/coll/collectives.h \
-	runtime/coll/comm.c runtime/coll/comm.h \
+	runtime/coll/comm.c runtime/coll/comm.h runtime/coll/comm_transfer.c \
 	runtime/coll/kernels.c runtime/coll/kernels.h \
 	runtime/coll/placement.c runtime/coll/placement.h \
 	runtime/coll/pool.c runtime/coll/pool.h \
 	runtime/coll/reduce.c \
-	runtime/coll/ring.c runtime/coll/ring.h \
+	runtime/coll/rounds.c runtime/coll/rounds.h \
 	runtime/coll/scratch.h \
+	runtime/coll/subcomm.c runtime/coll/subcomm.h \
 	runtime/coll/tree.c runtime/coll/tree.h runtime/coll/tree_shape.c
 
 if HAVE_CMOCKA

@@ -1,18 +1,18 @@
 #include "runtime/coll/collectives.h"
 
-#include "runtime/coll/ring.h"
+#include "runtime/coll/rounds.h"
 #include "runtime/transfer.h"
 
 #include <stdlib.h>
 
-enum { FEWEST_FORWARDING_MEMBERS = 7, LARGEST_PARCEL_FORWARDED_BETWEEN_NODES = 256 };
+enum { FEWEST_MEMBERS_FOR_BRUCK = 7, LARGEST_BRUCK_MESSAGE_BETWEEN_NODES = 256 };
 
-/* A parcel is what one member sends to another. */
+/* A message here is what one member sends to another. */
 struct alltoall {
     char *dest;
     const char *source;
-    struct sh_strides strides; /* of one parcel */
-    size_t parcel;             /* its bytes when packed */
+    struct sh_strides strides; /* of one message */
+    size_t message_bytes;      /* its bytes when packed */
 };
 
 static const char *outgoing(const struct alltoall *call, int receiver)
@@ -43,13 +43,13 @@ static void through_mailboxes(struct sh_comm *comm, const struct alltoall *call)
 {
     char matrix[SH_MAILBOX_BYTES]; /* a row for each receiver */
     int size = comm->members.pes.size;
-    size_t rank = (size_t)comm->members.rank, row = (size_t)size * call->parcel;
+    size_t rank = (size_t)comm->members.rank, row = (size_t)size * call->message_bytes;
     memset(matrix, 0, (size_t)size * row);
     for (int i = 0; i < size; i++)
-        pack(call, matrix + (size_t)i * row + rank * call->parcel, i);
+        pack(call, matrix + (size_t)i * row + rank * call->message_bytes, i);
     sh_tree_merge(comm, matrix, (size_t)size * row);
     for (int i = 0; i < size; i++)
-        unpack(call, matrix + rank * row + (size_t)i * call->parcel, i);
+        unpack(call, matrix + rank * row + (size_t)i * call->message_bytes, i);
 }
 
 static bool has_dense_dest(const struct alltoall *call)
@@ -63,79 +63,81 @@ static bool is_dense(const struct alltoall *call)
 }
 
 /* Each member starts with its successor, so that no PE is everyone's target at once. */
-static void by_writing(struct sh_ring *ring, const struct alltoall *call)
+static void pairwise_puts(struct sh_subcomm *subcomm, const struct alltoall *call)
 {
-    const char *routine = ring->comm->routine;
-    char *dest = incoming(call, ring->rank);
-    for (int distance = 1; distance <= ring->pes.size; distance++) {
-        int rank = sh_ring_ahead(ring, distance), pe = sh_ring_pe(ring, rank);
+    const char *routine = subcomm->comm->routine;
+    char *dest = incoming(call, subcomm->rank);
+    for (int distance = 1; distance <= subcomm->pes.size; distance++) {
+        int rank = sh_subcomm_ahead(subcomm, distance), pe = sh_subcomm_pe(subcomm, rank);
         if (is_dense(call))
-            sh_put(routine, &sh_runtime_context, dest, outgoing(call, rank), call->parcel, pe,
-                   SH_NET_NONBLOCKING);
+            sh_put(routine, &sh_runtime_context, dest, outgoing(call, rank), call->message_bytes,
+                   pe, SH_NET_NONBLOCKING);
         else
             sh_put_strided(routine, &sh_runtime_context, dest, outgoing(call, rank), call->strides,
                            pe);
     }
-    sh_ring_barrier(ring);
+    sh_dissemination_barrier(subcomm);
 }
 
 /* Within a node this is better: each line of a `dest` has one writer, which is its next reader. */
-static void by_reading(struct sh_ring *ring, const struct alltoall *call)
+static void pairwise_gets(struct sh_subcomm *subcomm, const struct alltoall *call)
 {
-    const char *source = outgoing(call, ring->rank);
-    for (int distance = 1; distance <= ring->pes.size; distance++) {
-        int rank = sh_ring_ahead(ring, distance), pe = sh_ring_pe(ring, rank);
+    const char *source = outgoing(call, subcomm->rank);
+    for (int distance = 1; distance <= subcomm->pes.size; distance++) {
+        int rank = sh_subcomm_ahead(subcomm, distance), pe = sh_subcomm_pe(subcomm, rank);
         if (is_dense(call))
-            sh_comm_get(ring->comm, incoming(call, rank), source, call->parcel, pe);
+            sh_comm_get(subcomm->comm, incoming(call, rank), source, call->message_bytes, pe);
         else
-            sh_get_strided(ring->comm->routine, &sh_runtime_context, incoming(call, rank), source,
-                           call->strides, pe);
+            sh_get_strided(subcomm->comm->routine, &sh_runtime_context, incoming(call, rank),
+                           source, call->strides, pe);
     }
-    sh_ring_sync(ring);
+    sh_dissemination_sync(subcomm);
 }
 
-/* Copies the parcels whose index has `bit` set out of `held`, or back into it. */
-static size_t move_marked(char *held, char *bundle, size_t parcel, int size, int bit, bool back)
+/* Copies the messages whose index has `bit` set out of `held`, or back into it. */
+static size_t move_marked(char *held, char *bundle, size_t message_bytes, int size, int bit,
+                          bool back)
 {
     size_t bytes = 0;
-    for (int i = bit; i < size; i = (i + 1) | bit, bytes += parcel) {
-        char *kept = held + (size_t)i * parcel;
-        memcpy(back ? kept : bundle + bytes, back ? bundle + bytes : kept, parcel);
+    for (int i = bit; i < size; i = (i + 1) | bit, bytes += message_bytes) {
+        char *kept = held + (size_t)i * message_bytes;
+        memcpy(back ? kept : bundle + bytes, back ? bundle + bytes : kept, message_bytes);
     }
     return bytes;
 }
 
-/* Bruck's algorithm. The parcel at index i has i ranks to travel, and covers one bit of that in
+/* The message at index i has i ranks to travel, and covers one bit of that in
  * each round. Bundles land in `dest`, which is free until the end. */
-static void by_forwarding(struct sh_ring *ring, const struct alltoall *call)
+static void bruck(struct sh_subcomm *subcomm, const struct alltoall *call)
 {
-    int size = ring->pes.size;
-    char *held = sh_alloc(2 * (size_t)size, call->parcel);
-    char *bundle = held + (size_t)size * call->parcel;
-    uint64_t *vacant = sh_ring_signals(ring), *filled = sh_ring_signals(ring);
+    int size = subcomm->pes.size;
+    char *held = sh_alloc(2 * (size_t)size, call->message_bytes);
+    char *bundle = held + (size_t)size * call->message_bytes;
+    uint64_t *vacant = sh_subcomm_signals(subcomm), *filled = sh_subcomm_signals(subcomm);
     for (int i = 0; i < size; i++)
-        pack(call, held + (size_t)i * call->parcel, sh_ring_ahead(ring, i));
+        pack(call, held + (size_t)i * call->message_bytes, sh_subcomm_ahead(subcomm, i));
     for (int distance = 1; distance < size; distance *= 2, vacant++, filled++) {
-        int ahead = sh_ring_ahead(ring, distance), behind = sh_ring_ahead(ring, -distance);
-        sh_ring_signal(ring, behind, vacant, 0);
-        size_t bytes = move_marked(held, bundle, call->parcel, size, distance, false);
-        sh_ring_await(ring, ahead, vacant);
-        sh_ring_send(ring, ahead, filled, 0, call->dest, bundle, bytes);
-        sh_ring_await(ring, behind, filled);
-        move_marked(held, call->dest, call->parcel, size, distance, true);
+        int ahead = sh_subcomm_ahead(subcomm, distance),
+            behind = sh_subcomm_ahead(subcomm, -distance);
+        sh_subcomm_signal(subcomm, behind, vacant, 0);
+        size_t bytes = move_marked(held, bundle, call->message_bytes, size, distance, false);
+        sh_subcomm_await(subcomm, ahead, vacant);
+        sh_subcomm_send(subcomm, ahead, filled, 0, call->dest, bundle, bytes);
+        sh_subcomm_await(subcomm, behind, filled);
+        move_marked(held, call->dest, call->message_bytes, size, distance, true);
     }
     for (int i = 0; i < size; i++)
-        unpack(call, held + (size_t)i * call->parcel, sh_ring_ahead(ring, -i));
+        unpack(call, held + (size_t)i * call->message_bytes, sh_subcomm_ahead(subcomm, -i));
     free(held);
 }
 
-/* Forwarding moves each parcel about log2(members) / 2 times. That pays where each would cost a
- * message, or a cache miss for part of a line. */
-static bool suits_forwarding(const struct sh_comm *comm, const struct alltoall *call)
+/* Bruck's algorithm moves each message about log2(members) / 2 times. That pays where each would
+ * cost a network send, or a cache miss for part of a line. */
+static bool suits_bruck(const struct sh_comm *comm, const struct alltoall *call)
 {
     size_t largest =
-        sh_comm_spans_nodes(comm) ? LARGEST_PARCEL_FORWARDED_BETWEEN_NODES : SH_CACHE_LINE / 2;
-    return comm->members.pes.size >= FEWEST_FORWARDING_MEMBERS && call->parcel <= largest &&
+        sh_comm_spans_nodes(comm) ? LARGEST_BRUCK_MESSAGE_BETWEEN_NODES : SH_CACHE_LINE / 2;
+    return comm->members.pes.size >= FEWEST_MEMBERS_FOR_BRUCK && call->message_bytes <= largest &&
            has_dense_dest(call);
 }
 
@@ -162,17 +164,17 @@ void sh_alltoall(const char *routine, struct sh_comm *comm, void *dest, const vo
     struct sh_strides strides = {(ptrdiff_t)((size_t)dest_stride * size),
                                  (ptrdiff_t)((size_t)source_stride * size), size, count};
     struct alltoall call = {dest, source, strides, count * size};
-    sh_comm_begin(comm, routine, SH_COLLECTIVE_ALLTOALL, call.parcel);
-    if (sh_bytes_of(call.parcel * members, members) <= SH_MAILBOX_BYTES) {
+    sh_comm_begin(comm, routine, SH_COLLECTIVE_ALLTOALL, call.message_bytes);
+    if (sh_bytes_of(call.message_bytes * members, members) <= SH_MAILBOX_BYTES) {
         through_mailboxes(comm, &call);
         return;
     }
-    struct sh_ring ring = sh_ring_of_members(comm);
+    struct sh_subcomm subcomm = sh_subcomm_of_members(comm);
     bool any_private = sh_tree_any_private(comm, source, source_extent);
-    if (suits_forwarding(comm, &call))
-        by_forwarding(&ring, &call);
+    if (suits_bruck(comm, &call))
+        bruck(&subcomm, &call);
     else if (any_private || sh_comm_spans_nodes(comm))
-        by_writing(&ring, &call);
+        pairwise_puts(&subcomm, &call);
     else
-        by_reading(&ring, &call);
+        pairwise_gets(&subcomm, &call);
 }

@@ -1,7 +1,7 @@
 #include "runtime/coll/collectives.h"
 
 #include "runtime/coll/placement.h"
-#include "runtime/coll/ring.h"
+#include "runtime/coll/rounds.h"
 #include "runtime/transfer.h"
 
 /* Smaller results are better made in the cache of the PE that will read them. */
@@ -31,28 +31,28 @@ static void through_mailboxes(struct sh_comm *comm, const struct broadcast *call
 /* The root stands in for the leader of its node. */
 static void between_nodes(struct sh_comm *comm, const struct broadcast *call)
 {
-    struct sh_ring leaders = sh_ring_of_leaders(comm, &comm->by_node);
+    struct sh_subcomm leaders = sh_subcomm_of_leaders(comm, &comm->by_node);
     int origin = 0;
-    while (sh_node_of(sh_ring_pe(&leaders, origin)) != sh_node_of(call->root_pe))
+    while (sh_node_of(sh_subcomm_pe(&leaders, origin)) != sh_node_of(call->root_pe))
         origin++;
     leaders.replaced_rank = origin;
     leaders.replacement = call->root_pe;
-    if (sh_ring_pe(&leaders, leaders.rank) == sh_state.job.me)
-        sh_ring_broadcast(&leaders, call->dest, call->source, call->bytes, origin);
+    if (sh_subcomm_pe(&leaders, leaders.rank) == sh_state.job.me)
+        sh_binomial_broadcast(&leaders, call->dest, call->source, call->bytes, origin);
 }
 
 /* The others cannot read a private source, so the root hands it to one of them. */
-static void relay(struct sh_ring *node, const struct broadcast *call)
+static void relay(struct sh_subcomm *node, const struct broadcast *call)
 {
-    int holder = sh_ring_pe(node, sh_ring_pe(node, 0) == call->root_pe ? 1 : 0);
+    int holder = sh_subcomm_pe(node, sh_subcomm_pe(node, 0) == call->root_pe ? 1 : 0);
     if (is_root(call))
         sh_comm_put(node->comm, call->dest, call->source, call->bytes, holder);
-    sh_ring_barrier(node);
+    sh_dissemination_barrier(node);
     if (!is_root(call) && holder != sh_state.job.me)
         sh_comm_get(node->comm, call->dest, call->dest, call->bytes, holder);
 }
 
-static void within_roots_node(struct sh_ring *node, const struct broadcast *call,
+static void within_roots_node(struct sh_subcomm *node, const struct broadcast *call,
                               bool source_is_private)
 {
     if (source_is_private && node->pes.size > 1)
@@ -61,16 +61,16 @@ static void within_roots_node(struct sh_ring *node, const struct broadcast *call
         sh_comm_get(node->comm, call->dest, call->source, call->bytes, call->root_pe);
     if (is_root(call) && call->to_root && call->dest != call->source)
         sh_copy(call->dest, call->source, call->bytes);
-    sh_ring_sync(node);
+    sh_dissemination_sync(node);
 }
 
 /* Copies a piece to the members of the node, two at a time where they are mapped. */
-static void hand_out(struct sh_ring *node, char *dest, const char *data, size_t bytes,
+static void hand_out(struct sh_subcomm *node, char *dest, const char *data, size_t bytes,
                      int spared_pe)
 {
     void *unpaired = NULL, *mapped;
     for (int distance = 0; distance < node->pes.size; distance++) {
-        int pe = sh_ring_pe(node, sh_ring_ahead(node, distance));
+        int pe = sh_subcomm_pe(node, sh_subcomm_ahead(node, distance));
         if (pe == spared_pe)
             continue;
         if (!sh_direct(dest, bytes, pe, &mapped)) {
@@ -87,10 +87,10 @@ static void hand_out(struct sh_ring *node, char *dest, const char *data, size_t 
 }
 
 /* Each PE copies one share to all, so the source is read once and the root is not idle. */
-static void in_shares(struct sh_ring *node, const struct broadcast *call)
+static void in_shares(struct sh_subcomm *node, const struct broadcast *call)
 {
     bool spare_root = !call->to_root || call->dest == call->source;
-    struct sh_span share = sh_ring_shares(node, call->bytes, node->rank, 1);
+    struct sh_span share = sh_subcomm_shares(node, call->bytes, node->rank, 1);
     while (share.bytes) {
         struct sh_span piece = sh_next_piece(&share);
         const void *data =
@@ -98,13 +98,13 @@ static void in_shares(struct sh_ring *node, const struct broadcast *call)
         hand_out(node, call->dest + piece.start, data, piece.bytes,
                  spare_root ? call->root_pe : -1);
     }
-    sh_ring_barrier(node);
+    sh_dissemination_barrier(node);
 }
 
 static void on_one_node(struct sh_comm *comm, const struct broadcast *call)
 {
     bool source_is_private = sh_tree_any_private(comm, call->source, call->bytes);
-    struct sh_ring node = sh_ring_of_cluster(comm, &comm->by_node);
+    struct sh_subcomm node = sh_subcomm_of_cluster(comm, &comm->by_node);
     if (!source_is_private && call->bytes / (size_t)node.pes.size >= SMALLEST_SHARE)
         in_shares(&node, call);
     else
@@ -120,11 +120,11 @@ static void on_several_nodes(struct sh_comm *comm, struct broadcast call)
     if (from_copy && is_root(&call))
         call.source = memcpy(sh_comm_bounce(comm), call.source, call.bytes);
     between_nodes(comm, &call);
-    struct sh_ring node = sh_ring_of_cluster(comm, &comm->by_node);
+    struct sh_subcomm node = sh_subcomm_of_cluster(comm, &comm->by_node);
     if (sh_node_of(call.root_pe) == sh_node_of(sh_state.job.me))
         within_roots_node(&node, &call, source_is_private);
     else
-        sh_ring_copy_from_leader(&node, call.dest, call.bytes);
+        sh_copy_from_leader(&node, call.dest, call.bytes);
     if (!from_copy)
         sh_tree_sync(comm);
 }

@@ -1,6 +1,6 @@
 #include "runtime/coll/collectives.h"
 
-#include "runtime/coll/ring.h"
+#include "runtime/coll/rounds.h"
 #include "runtime/transfer.h"
 
 static void through_mailboxes(struct sh_comm *comm, void *dest, const void *source, size_t total,
@@ -14,19 +14,19 @@ static void through_mailboxes(struct sh_comm *comm, void *dest, const void *sour
 }
 
 /* Gathers the cluster's contributions at its leader, and there returns the span they make. */
-static struct sh_span gather_at_leader(struct sh_ring *cluster, char *dest, const void *source,
+static struct sh_span gather_at_leader(struct sh_subcomm *cluster, char *dest, const void *source,
                                        struct sh_span mine)
 {
-    uint64_t *cluster_end = sh_ring_signals(cluster);
+    uint64_t *cluster_end = sh_subcomm_signals(cluster);
     int last = cluster->pes.size - 1;
-    sh_comm_put(cluster->comm, dest + mine.start, source, mine.bytes, sh_ring_pe(cluster, 0));
+    sh_comm_put(cluster->comm, dest + mine.start, source, mine.bytes, sh_subcomm_pe(cluster, 0));
     if (last == 0)
         return mine;
     if (cluster->rank == last)
-        sh_ring_signal(cluster, 0, cluster_end, mine.start + mine.bytes);
-    sh_ring_barrier(cluster);
+        sh_subcomm_signal(cluster, 0, cluster_end, mine.start + mine.bytes);
+    sh_dissemination_barrier(cluster);
     if (cluster->rank == 0)
-        mine.bytes = sh_ring_await(cluster, last, cluster_end) - mine.start;
+        mine.bytes = sh_subcomm_await(cluster, last, cluster_end) - mine.start;
     return mine;
 }
 
@@ -34,19 +34,19 @@ static struct sh_span gather_at_leader(struct sh_ring *cluster, char *dest, cons
 static void through_buffers(struct sh_comm *comm, char *dest, const void *source, size_t total,
                             struct sh_span mine)
 {
-    struct sh_ring cluster = sh_ring_of_cluster(comm, &comm->by_run);
+    struct sh_subcomm cluster = sh_subcomm_of_cluster(comm, &comm->by_run);
     if (!sh_comm_spans_nodes(comm)) {
         if (mine.bytes)
             sh_copy(dest + mine.start, source, mine.bytes);
-        sh_ring_allgather(&cluster, dest, total, mine);
+        sh_bruck_allgather(&cluster, dest, total, mine);
         return;
     }
     struct sh_span gathered = gather_at_leader(&cluster, dest, source, mine);
     if (cluster.rank == 0) {
-        struct sh_ring leaders = sh_ring_of_leaders(comm, &comm->by_run);
-        sh_ring_allgather(&leaders, dest, total, gathered);
+        struct sh_subcomm leaders = sh_subcomm_of_leaders(comm, &comm->by_run);
+        sh_bruck_allgather(&leaders, dest, total, gathered);
     }
-    sh_ring_copy_from_leader(&cluster, dest, total);
+    sh_copy_from_leader(&cluster, dest, total);
 }
 
 void sh_collect(const char *routine, struct sh_comm *comm, void *dest, const void *source,

@@ -1,6 +1,6 @@
 #include "runtime/coll/placement.h"
 
-#include "runtime/coll/ring.h"
+#include "runtime/coll/rounds.h"
 
 static const int *node_of; /* NULL if the job is one node */
 
@@ -14,10 +14,10 @@ void sh_placement_learn(int *table, struct sh_scratch *scratch, bool node_shares
     struct sh_comm flat = {.scratch = scratch,
                            .routine = "shmem_init",
                            .members = {{.stride = 1, .size = job->npes}, job->me}};
-    struct sh_ring ring = sh_ring_of_members(&flat);
+    struct sh_subcomm subcomm = sh_subcomm_of_members(&flat);
     table[job->me] = node_shares_control ? job->node_pes[0] : job->me;
-    sh_ring_allgather(&ring, table, (size_t)job->npes * sizeof *table,
-                      (struct sh_span){(size_t)job->me * sizeof *table, sizeof *table});
+    sh_bruck_allgather(&subcomm, table, (size_t)job->npes * sizeof *table,
+                       (struct sh_span){(size_t)job->me * sizeof *table, sizeof *table});
     node_of = table;
 }
 

@@ -26,7 +26,7 @@ typedef uint64_t sh_signal_row[SH_SIGNAL_ROUNDS];
 
 struct sh_scratch {
     struct sh_mailbox mailboxes[SH_MAILBOXES][2]; /* for tree.h: by sender and the step's parity */
-    sh_signal_row signals[SH_SIGNAL_ROWS];        /* for ring.h */
+    sh_signal_row signals[SH_SIGNAL_ROWS];        /* for subcomm.h */
 };
 
 #endif
