@@ -38,10 +38,19 @@ SH_INLINE bool is_excluded(const struct sh_conditions *c, size_t index)
     return c->excluded && c->excluded[index];
 }
 
+static __attribute__((cold)) bool is_any_included(const struct sh_conditions *c)
+{
+    for (size_t i = 0; i < c->count; i++) {
+        if (!is_excluded(c, i))
+            return true;
+    }
+    return false;
+}
+
 SH_INLINE struct sh_wait begin(const struct sh_conditions *c)
 {
     sh_require_init(c->routine);
-    if (SH_UNLIKELY(c->cmp < SHMEM_CMP_EQ || c->cmp > SHMEM_CMP_LE))
+    if (SH_UNLIKELY(c->cmp < SHMEM_CMP_EQ || c->cmp > SHMEM_CMP_LE) && is_any_included(c))
         sh_die(c->routine, "%d is no comparison; use SHMEM_CMP_EQ, _NE, _GT, _GE, _LT or _LE",
                c->cmp);
     if (SH_UNLIKELY(!c->variables && c->count))

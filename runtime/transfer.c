@@ -9,14 +9,19 @@ struct target {
     void *mapped; /* NULL if only the network reaches it */
 };
 
-static __attribute__((cold)) _Noreturn void die_of_bad_pe(const char *routine,
-                                                          const struct sh_context *context, int pe)
+static void require_context(const char *routine, const struct sh_context *context)
 {
     sh_require_init(routine);
     if (context == &sh_invalid_context)
         sh_die(routine, "the context is SHMEM_CTX_INVALID; check the result of its creation");
     if (context->members.size <= 0)
         sh_die(routine, "the context has been destroyed, or its team has; destroy it later");
+}
+
+static __attribute__((cold)) _Noreturn void die_of_bad_pe(const char *routine,
+                                                          const struct sh_context *context, int pe)
+{
+    require_context(routine, context);
     sh_die(routine, "there is no PE %d in %s; use 0 to %d", pe,
            context->team == SHMEM_TEAM_WORLD ? "this job" : "the context's team",
            context->members.size - 1);
@@ -92,7 +97,7 @@ static void put(void *dest, const void *source, size_t bytes, int pe, struct sh_
                 const char *routine, enum sh_net_mode mode)
 {
     if (!bytes) {
-        world_pe(routine, context, pe);
+        require_context(routine, context);
         return;
     }
     struct target target = target_of(routine, context, dest, bytes, pe);
@@ -106,7 +111,7 @@ static void get(void *dest, const void *source, size_t bytes, int pe, struct sh_
                 const char *routine, enum sh_net_mode mode)
 {
     if (!bytes) {
-        world_pe(routine, context, pe);
+        require_context(routine, context);
         return;
     }
     struct target target = source_of(routine, context, source, bytes, pe);
@@ -262,7 +267,7 @@ void sh_put_strided(const char *routine, struct sh_context *context, void *dest,
                     struct sh_strides strides, int pe)
 {
     if (!strides.blocks || !strides.block) {
-        world_pe(routine, context, pe);
+        require_context(routine, context);
         return;
     }
     struct target target = target_of(routine, context, dest, span_of(strides, strides.dest), pe);
@@ -276,7 +281,7 @@ void sh_get_strided(const char *routine, struct sh_context *context, void *dest,
                     struct sh_strides strides, int pe)
 {
     if (!strides.blocks || !strides.block) {
-        world_pe(routine, context, pe);
+        require_context(routine, context);
         return;
     }
     struct target target =

@@ -49,6 +49,14 @@ static struct sh_handle *live_context(const struct sh_call *call)
     return context;
 }
 
+static bool reaches_target(const struct sh_call *call)
+{
+    const struct sh_details *details = call->details;
+    if (!details || call->routine->kind == SH_CALL_ATOMIC)
+        return call->count;
+    return details->signal || (call->count && details->block);
+}
+
 SH_INLINE void check_target(const struct sh_call *call)
 {
     int size = sh_session.npes;
@@ -57,7 +65,7 @@ SH_INLINE void check_target(const struct sh_call *call)
             sh_misuse(call, "the context is invalid; check that its creation succeeded");
         size = live_context(call)->members.size;
     }
-    if (SH_UNLIKELY((unsigned)call->pe >= (unsigned)size) && call->count)
+    if (SH_UNLIKELY((unsigned)call->pe >= (unsigned)size) && reaches_target(call))
         sh_misuse(call, "there is no PE %d; use 0 to %d", call->pe, size - 1);
 }
 

@@ -20,15 +20,15 @@ static struct sh_letter letter_for(const struct sh_call *call, const struct sh_h
     terms[SH_TERM_OPERATION] = sh_hash_text(routine->operation);
     terms[SH_TERM_TYPE] = routine->element_size ? sh_hash_text(routine->name) : 0;
     terms[SH_TERM_COUNT] = routine->kind == SH_CALL_COLLECT ? 0 : call->count;
-    terms[SH_TERM_ROOT] = (uint64_t)call->pe;
+    terms[SH_TERM_ROOT] = call->count ? (uint64_t)call->pe : 0;
     if (routine->kind == SH_CALL_ALLOCATE) {
         terms[SH_TERM_COUNT] = sh_call_allocates(call);
         terms[SH_TERM_SHAPE] = details->alignment;
         terms[SH_TERM_ADDRESS] = sh_session_place(call->source);
     } else if (routine->kind == SH_CALL_SPLIT) {
-        terms[SH_TERM_SHAPE] =
-            sh_hash_mix(sh_hash_mix(details->start, details->stride), details->size);
-    } else {
+        long stride = details->size == 1 ? 0 : details->stride;
+        terms[SH_TERM_SHAPE] = sh_hash_mix(sh_hash_mix(details->start, stride), details->size);
+    } else if (terms[SH_TERM_COUNT]) {
         terms[SH_TERM_SHAPE] = sh_hash_mix(details->dest_stride, details->source_stride);
     }
     if (details->psync) {
@@ -101,7 +101,7 @@ static void check_buffers(const struct sh_call *call, struct sh_thread *thread, 
     }
     if (kind == SH_CALL_BROADCAST && call->pe != thread->group->rank)
         source.bytes = 0;
-    else if (kind == SH_CALL_BROADCAST && details->psync) /* the root's dest is left alone */
+    else if (kind == SH_CALL_BROADCAST && details->psync_length) /* the root's dest is left alone */
         dest.bytes = 0;
     sh_check_symmetric(call, thread, dest);
     sh_check_local(call, thread, source);
@@ -110,6 +110,8 @@ static void check_buffers(const struct sh_call *call, struct sh_thread *thread, 
         dest.start == source.start && (kind == SH_CALL_REDUCE || kind == SH_CALL_BROADCAST);
     if (!in_place && (!sh_has_gaps(call, dest_count) || dest.start == source.start))
         sh_check_disjoint(call, dest, source);
+    if (thread->group->members.size == 1) /* it uses neither pSync nor pWrk */
+        return;
     struct sh_buffer psync = {"pSync", details->psync, details->psync_length * sizeof(long)};
     sh_check_disjoint(call, dest, psync);
     if (details->work && call->count) {
@@ -177,7 +179,7 @@ void sh_check_collective_before(const struct sh_call *call, struct sh_thread *th
     const struct sh_handle *group = thread->group;
     enum sh_call_kind kind = call->routine->kind;
     struct sh_letter letter = letter_for(call, group);
-    if (call->details->psync_length)
+    if (call->details->psync_length && group->members.size > 1)
         check_psync(call, thread);
 
     if (kind == SH_CALL_BROADCAST || kind == SH_CALL_REDUCE)

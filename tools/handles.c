@@ -115,10 +115,11 @@ void sh_handles_add_context(shmem_ctx_t ctx, shmem_team_t team)
 
 static struct sh_handle *active_set(const struct sh_details *set)
 {
-    if (set->start < 0 || set->stride < 0 || set->stride > LARGEST_LOG_STRIDE || set->size < 1 ||
-        set->start + ((set->size - 1) << set->stride) >= sh_session.npes)
+    long shift = set->size == 1 ? 0 : set->stride;
+    if (set->start < 0 || shift < 0 || shift > LARGEST_LOG_STRIDE || set->size < 1 ||
+        set->start + ((set->size - 1) << shift) >= sh_session.npes)
         return NULL;
-    struct sh_pe_set members = {(int)set->start, 1 << set->stride, (int)set->size, NULL};
+    struct sh_pe_set members = {(int)set->start, 1 << shift, (int)set->size, NULL};
     if (sh_rank_in(&members, sh_session.me) < 0)
         return NULL;
     return add_group(SH_HANDLE_ACTIVE_SET, id_of(ACTIVE_SET_ID, &members), ACTIVE_SET_ID, &members);

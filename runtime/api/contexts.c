@@ -3,12 +3,10 @@
 #include "runtime/context.h"
 #include "runtime/monitor.h"
 
+/* Options only promise less use of the context, so unknown ones can be ignored. */
 static int create(const char *routine, shmem_team_t team, long options, shmem_ctx_t *ctx)
 {
     sh_require_init(routine);
-    if (options & ~(SHMEM_CTX_SERIALIZED | SHMEM_CTX_PRIVATE | SHMEM_CTX_NOSTORE))
-        sh_die(routine, "%ld is no set of options; use 0, or SHMEM_CTX_ constants joined by |",
-               options);
     *ctx = team == SHMEM_TEAM_INVALID ? SHMEM_CTX_INVALID
                                       : (shmem_ctx_t)sh_context_create(routine, team, options);
     return *ctx == SHMEM_CTX_INVALID;

@@ -1,6 +1,7 @@
 /* Memory management. */
 #include "memheap/heap.h"
 #include "runtime/api/export.h"
+#include "runtime/team.h"
 #include "runtime/transfer.h"
 
 /* The barriers of these routines complete the default context's traffic. Updates that other
@@ -22,9 +23,17 @@ static void *allocate(const char *routine, size_t size, size_t alignment, bool z
 
 static void *allocate_aligned(const char *routine, size_t alignment, size_t size)
 {
-    if (size && (!alignment || (alignment & (alignment - 1))))
-        sh_die(routine, "alignment %zu is not a power of two; use 8, 16, 32 and so on", alignment);
-    return allocate(routine, size, alignment, false);
+    if (!size || (alignment && !(alignment & (alignment - 1))))
+        return allocate(routine, size, alignment, false);
+    sh_require_init(routine);
+    if (sh_state.job.me == 0)
+        sh_warn(
+            routine,
+            "alignment %zu is not a power of two, so the result is NULL; use 8, 16, 32 and so on",
+            alignment);
+    complete_traffic();
+    sh_world_agree_max(routine, NULL, 0); /* a failed allocation is a barrier too */
+    return NULL;
 }
 
 static void release(const char *routine, void *block)

@@ -128,7 +128,7 @@ static struct sh_group members_of(const char *routine, struct sh_set_key key)
 {
     const struct sh_job *job = &sh_state.job;
     int shift = key.size == 1 ? 0 : key.log_stride;
-    if (key.start < 0 || key.log_stride < 0 || key.size < 1 || shift > 30 ||
+    if (key.start < 0 || shift < 0 || key.size < 1 || shift > 30 ||
         key.start + ((int64_t)(key.size - 1) << shift) >= job->npes)
         sh_die(routine,
                "PE_start %d, logPE_stride %d and PE_size %d are not an active set; its members "
@@ -149,7 +149,9 @@ struct sh_comm *sh_active_set_open(const char *routine, int start, int log_strid
     struct sh_set_key key = {start, log_stride, size, psync};
     sh_require_init(routine);
     struct ballot ballot = {routine, members_of(routine, key), key.psync};
-    struct sh_place place = sh_require_symmetric(routine, key.psync, PSYNC_WORDS * sizeof(long));
+    struct sh_place place = {0};
+    if (size > 1) /* a lone member votes without pSync */
+        place = sh_require_symmetric(routine, key.psync, PSYNC_WORDS * sizeof(long));
     struct sh_voters voters = {merge_votes, &ballot, place.offset + (uint64_t)key.start};
 
     int slot = sh_pool_take(&kept, voters, true);

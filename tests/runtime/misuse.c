@@ -29,6 +29,12 @@ static void make_mistake(const char *mistake, long *block, shmem_ctx_t lone_cont
         shmem_ctx_long_p(SHMEM_CTX_INVALID, global, 1, 0);
     else if (strcmp(mistake, "comparison") == 0)
         shmem_long_wait_until(global, 99, 0);
+    else if (strcmp(mistake, "array-comparison") == 0)
+        shmem_long_test_any(global, 2, (const int[]){1, 0}, 99, 0);
+    else if (strcmp(mistake, "empty-signal") == 0)
+        shmem_putmem_signal(NULL, NULL, 0, (uint64_t *)global, 1, SHMEM_SIGNAL_SET, -1);
+    else if (strcmp(mistake, "empty-context") == 0)
+        shmem_ctx_putmem(SHMEM_CTX_INVALID, NULL, NULL, 0, 0);
     else if (strcmp(mistake, "operator") == 0)
         shmem_long_put_signal(block, global, 1, (uint64_t *)global, 1, 99, 0);
     else if (strcmp(mistake, "unheld") == 0)
@@ -66,7 +72,8 @@ int main(int argc, char **argv)
     if (strcmp(mistake, "double-free") == 0)
         shmem_free(block);
     if (strcmp(mistake, "alignment") == 0)
-        shmem_align(24, 8);
+        EXPECT(!shmem_align(24, 8) && !shmemalign(0, 8) && !shmem_align(SIZE_MAX / 2 + 1, 8) &&
+               shmem_align(32, 8));
     shmem_finalize();
     if (strcmp(mistake, "late") == 0)
         shmem_barrier_all();

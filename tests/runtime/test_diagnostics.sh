@@ -32,6 +32,14 @@ different_binaries() {
     expect_err "run different binaries"
 }
 
+impossible_alignment_warns() {
+    capture job shm 3 "$@" "$(program misuse.c)" alignment
+    expect_status 0
+    expect_err "shmem_align: .*alignment 24 is not a power of two"
+    expect_err "shmemalign: .*alignment 0 is not a power of two"
+    (($(grep -c '^symheap:' <<<"$ERR") == 3)) || fail "expected one line for each call"
+}
+
 misspelt_setting_warns() {
     export SYMHEAP_BAKEND=mmap
     capture job shm 2 "$(program misuse.c)" none
@@ -72,6 +80,9 @@ a put to a constant|constant|PE 1: shmem_long_p: address .* is read-only
 a zero stride|stride|PE 1: shmem_long_iput: strides dst 0 and sst 1
 the invalid context|context|PE 1: shmem_ctx_long_p: the context is SHMEM_CTX_INVALID
 a bad comparison|comparison|PE 1: shmem_long_wait_until: 99 is no comparison
+a bad comparison for one element|array-comparison|PE 1: shmem_long_test_any: 99 is no comparison
+a bad PE for a signal with no data|empty-signal|PE 1: shmem_putmem_signal: there is no PE -1
+the invalid context with no data|empty-context|PE 1: shmem_ctx_putmem: the context is SHMEM_CTX_INVALID
 a bad signal operator|operator|PE 1: shmem_long_put_signal: 99 is no signal operator
 clearing a lock not held|unheld|PE 1: shmem_clear_lock: this PE does not hold the lock
 setting a lock twice|relock|PE 1: shmem_set_lock: the lock .* is already held by this PE
@@ -79,7 +90,6 @@ waiting on a stack variable|stack-wait|PE 1: shmem_long_wait_until: address .* i
 waiting on NULL|null-wait|PE 1: shmem_long_wait_until: address 0x0 is not symmetric
 destroying a context twice|double-destroy|PE 1: shmem_ctx_destroy: .* is not a live context
 a double free|double-free|PE [01]: shmem_free: .*0x[0-9a-f]+
-a bad alignment|alignment|PE [01]: shmem_align: alignment 24 is not a power of two
 a call before init|early|PE [01]: shmem_long_p: called before shmem_init
 a call after finalize|late|PE [01]: shmem_barrier_all: called after shmem_finalize
 CASES
@@ -90,6 +100,8 @@ check "a nonsense heap size" bad_setting_is_one_line SHMEM_SYMMETRIC_SIZE=plenty
 check "a bad setting on one PE" bad_setting_on_one_pe SYMHEAP_BATCH=perhaps "PE 1: .*SYMHEAP_BATCH"
 check "PEs that disagree on the nodes" bad_setting_on_one_pe SYMHEAP_PES_PER_NODE=1 \
     "SYMHEAP_PES_PER_NODE is (1 here but 0|0 here but 1)"
+check "an impossible alignment gives NULL and a warning" impossible_alignment_warns
+check "an impossible alignment gives NULL under the checker" impossible_alignment_warns --check
 check "a misspelt setting warns" misspelt_setting_warns
 check "SHMEM_INFO prints once" info_prints_once
 check "a launcher without PMIx is refused" launcher_without_pmix
