@@ -9,6 +9,7 @@
 #include "memheap/reserve.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #define ROUTINE "shmem_init"
 
@@ -20,12 +21,44 @@ enum { FIXED_SEGMENTS = sizeof fixed_segments / sizeof *fixed_segments };
 
 static const struct sh_job *space_job;
 
+/* Compiled programs take the table's address for a constant, so it is chosen at load, before the
+ * job's size is known. Inaccessible pages cost no memory, even under strict overcommit. */
+enum { MOST_RESERVED_PEERS = 1 << 22, ADDRESS_LIMIT_PER_RESERVED_BYTE = 256 };
+static size_t peers_bytes;
+
+static bool reserve_peers(size_t bytes)
+{
+    bytes = sh_round_up(bytes, sh_page_size());
+    void *table = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (table == MAP_FAILED)
+        return false;
+    madvise(table, bytes, MADV_NOHUGEPAGE); /* only a node's rows are ever written */
+    sh_space.peers = table;
+    peers_bytes = bytes;
+    return true;
+}
+
+/* Before the constructor of runtime/inline_map.c, which publishes the address. */
+__attribute__((constructor(101))) static void reserve_peers_at_load(void)
+{
+    struct rlimit limit;
+    if (!sh_space.peers && getrlimit(RLIMIT_AS, &limit) == 0)
+        reserve_peers(sh_min(MOST_RESERVED_PEERS * sizeof(struct sh_peer),
+                             limit.rlim_cur / ADDRESS_LIMIT_PER_RESERVED_BYTE));
+}
+
+/* Cuts the reservation to size. One that is too small is replaced, at another address. */
 static void create_peers(int npes)
 {
-    sh_space.peers = mmap(NULL, (size_t)npes * sizeof(struct sh_peer), PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (sh_space.peers == MAP_FAILED)
+    size_t bytes = sh_round_up((size_t)npes * sizeof(struct sh_peer), sh_page_size());
+    if (bytes > peers_bytes && !reserve_peers(bytes))
         sh_die(ROUTINE, "no address space for %d PEs: %m; raise ulimit -v", npes);
+    if (bytes < peers_bytes)
+        munmap((char *)sh_space.peers + bytes, peers_bytes - bytes);
+    peers_bytes = bytes;
+    if (mprotect(sh_space.peers, bytes, PROT_READ | PROT_WRITE) != 0)
+        sh_die(ROUTINE, "no memory for a table of %d PEs: %m; raise ulimit -d or the commit limit",
+               npes);
 }
 
 static void create_control(size_t bytes)
@@ -61,8 +94,7 @@ void sh_space_start(const struct sh_job *job, size_t control_bytes)
     struct sh_error error;
     if (sh_settings.backend != SH_BACKEND_AUTO && !sh_shm_available(sh_settings.backend, &error))
         sh_die(ROUTINE, "%s", error.text);
-    if (!sh_space.peers)
-        create_peers(job->npes);
+    create_peers(job->npes);
 
     create_control(control_bytes);
     sh_globals_start(job);

@@ -18,6 +18,12 @@ _Static_assert(sizeof(struct sh_peer) == sizeof *shmem_symheap_views &&
 struct shmem_symheap_table shmem_symheap_map;
 const struct shmem_symheap_view (*shmem_symheap_views)[SH_SEGMENT_COUNT];
 
+/* The only write, and before any code of the program's, which reads the pointer as a constant. */
+__attribute__((constructor(102))) static void publish_views(void)
+{
+    shmem_symheap_views = (const void *)sh_space.peers;
+}
+
 static bool is_any_routine_replaced(void)
 {
     /* The linker fills these in. Volatile, or the compiler would take two names to differ. */
@@ -48,7 +54,12 @@ void sh_inline_map_open(void)
         sh_debug("a profiler replaces routines, so none runs inline");
         return;
     }
-    shmem_symheap_views = (const void *)sh_space.peers;
+    if ((const void *)shmem_symheap_views != sh_space.peers) {
+        sh_debug("no room for %u PEs was reserved when the library was loaded, so no routine runs "
+                 "inline; raise ulimit -v",
+                 sh_space.npes);
+        return;
+    }
     shmem_symheap_map = (struct shmem_symheap_table){
         .__npes = sh_space.npes,
         .__nothing_pending = !sh_state.networked,

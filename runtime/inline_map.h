@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* Once the heap exists. The map stays closed if a profiler must see every call. */
+/* Once the heap exists. The map stays closed if a profiler must see every call, or if the table of
+ * views is not where programs expect it. */
 void sh_inline_map_open(void);
 void sh_inline_map_close(void);
 

@@ -14,7 +14,7 @@ struct shmem_symheap_view {
 /* Compiled programs depend on these layouts. A release that changes them must export the new map
  * under another name, and this one with no PEs. */
 struct shmem_symheap_table {
-    unsigned __npes; /* 0 outside init and finalize, or if a profiler replaces any routine below */
+    unsigned __npes;       /* 0 whenever the routines below must call the library */
     int __nothing_pending; /* the default context has no network side and no batch session */
     const char *__own[2];  /* the heap and the globals */
 };
@@ -25,8 +25,8 @@ extern "C" {
 
 extern __attribute__((__visibility__("default"))) struct shmem_symheap_table shmem_symheap_map;
 
-/* By PE, and then as `__own`. It changes once, from NULL, so programs may keep it in a register: a
- * stale NULL only sends them to the library. */
+/* By PE, and then as `__own`. It is final once the library is loaded, so programs may keep it in a
+ * register. Only the first `__npes` rows may be read. */
 #ifndef SHMEM_SYMHEAP_SET_ONCE
 #define SHMEM_SYMHEAP_SET_ONCE const
 #endif
@@ -52,7 +52,7 @@ shmem_symheap_reaches(const void *__object, int __pe, void **__mapped)
     const struct shmem_symheap_view *__view;
     size_t __offset;
     SHMEM_SYMHEAP_KEEP_ORDER;
-    if (__builtin_expect((unsigned)__pe >= shmem_symheap_map.__npes || !shmem_symheap_views, 0))
+    if (__builtin_expect((unsigned)__pe >= shmem_symheap_map.__npes, 0))
         return 0;
     __view = shmem_symheap_views[(unsigned)__pe];
     __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.__own[0];
@@ -75,18 +75,20 @@ shmem_symheap_reaches(const void *__object, int __pe, void **__mapped)
     SHMEM_SYMHEAP_INLINE_START(void, name##_p, (T *__dest, T __value, int __pe)) \
     { \
         void *__mapped; \
-        if (shmem_symheap_reaches(__dest, __pe, &__mapped)) \
+        if (shmem_symheap_reaches(__dest, __pe, &__mapped)) { \
             *(volatile T *)__mapped = __value; \
-        else \
+            SHMEM_SYMHEAP_KEEP_ORDER; \
+        } else { \
             shmem_symheap_call_##name##_p(__dest, __value, __pe); \
-        SHMEM_SYMHEAP_KEEP_ORDER; \
+        } \
     } \
     SHMEM_SYMHEAP_INLINE_START(T, name##_g, (const T *__source, int __pe)) \
     { \
         void *__mapped; \
-        T __value = shmem_symheap_reaches(__source, __pe, &__mapped) \
-            ? *(const volatile T *)__mapped \
-            : shmem_symheap_call_##name##_g(__source, __pe); \
+        T __value; \
+        if (!shmem_symheap_reaches(__source, __pe, &__mapped)) \
+            return shmem_symheap_call_##name##_g(__source, __pe); \
+        __value = *(const volatile T *)__mapped; \
         SHMEM_SYMHEAP_KEEP_ORDER; \
         return __value; \
     }

@@ -41,3 +41,36 @@ prterun_job() (
     limited "$prterun" --allow-run-as-root --map-by :oversubscribe --bind-to none \
         -n "$2" "${@:3}"
 )
+
+# built_by COMPILER ARGUMENT...: compiles into ./built with that compiler behind the wrapper.
+built_by() {
+    local wrapper=oshcc
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+    [[ $1 == *++ ]] && wrapper=oshc++
+    # shellcheck disable=SC2086 # SANITIZER_FLAGS is a list of words
+    SYMHEAP_CC=$1 SYMHEAP_CXX=$1 "$wrapper" -D_GNU_SOURCE -Wall -Wextra -Werror $SANITIZER_FLAGS \
+        -I"$SOURCE/tests/lib" -o built "${@:2}"
+}
+
+# built_as_released ARGUMENT...: the same with GCC and the first release's headers. The wrapper
+# would put the installed ones first.
+built_as_released() {
+    local link
+    read -ra link < <(oshcc -showme:link)
+    # shellcheck disable=SC2086 # SANITIZER_FLAGS is a list of words
+    gcc -D_GNU_SOURCE -Wall -Wextra -Werror $SANITIZER_FLAGS -I"$SOURCE/tests/conformance/released" \
+        -I"$SOURCE/tests/lib" -o built "$@" "${link[@]}"
+}
+
+# chapters_pass "LAYOUT:N..." COMMAND...: COMMAND is one of those two, with its flags.
+chapters_pass() {
+    local name run
+    for name in ${CHAPTERS:-$ALL_CHAPTERS}; do
+        echo "chapter $name"
+        "${@:2}" "$SOURCE/tests/conformance/$name.c"
+        for run in $1; do
+            capture job "${run%:*}" "${run#*:}" ./built
+            expect_quiet_success
+        done
+    done
+}

@@ -1,0 +1,2 @@
+/* The deprecated location of shmemx.h. */
+#include "../shmemx.h"

@@ -1,0 +1,26 @@
+/* The profiling interface: every routine again, with a p before its name. */
+#ifndef SHMEM_SYMHEAP_PSHMEM_H
+#define SHMEM_SYMHEAP_PSHMEM_H
+
+/* Whoever includes this means to define the routines. */
+#ifndef SHMEM_SYMHEAP_NO_INLINE
+#define SHMEM_SYMHEAP_NO_INLINE
+#endif
+
+#include "shmemx.h"
+
+#define SHMEM_SYMHEAP_NAME(name) p##name
+#include "symheap/routines.h"
+#undef SHMEM_SYMHEAP_NAME
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+SHMEM_SYMHEAP_API void pshmemx_heap_info(shmemx_heap_info_t *info);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,133 @@
+/* The commonest scalar routines, inline: between neighbours, a call into the library costs several
+ * times the operation. Part of shmem.h. Define SHMEM_SYMHEAP_NO_INLINE to call the library always.
+ *
+ * These are GNU inline definitions: the function's address is still the library's, and a profiler
+ * may still define the name. Whatever they cannot do goes to the routine of the same name. */
+#ifndef SHMEM_SYMHEAP_INLINE_ROUTINES_H
+#define SHMEM_SYMHEAP_INLINE_ROUTINES_H
+
+struct shmem_symheap_view {
+    size_t __size;
+    char *__base;
+};
+
+/* Compiled programs depend on these layouts. A release that changes them must export the new map
+ * under another name, and this one with no PEs. */
+struct shmem_symheap_table {
+    unsigned __npes; /* 0 outside init and finalize, or if a profiler replaces any routine below */
+    int __nothing_pending; /* the default context has no network side and no batch session */
+    const char *__own[2];  /* the heap and the globals */
+};
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+extern __attribute__((__visibility__("default"))) struct shmem_symheap_table shmem_symheap_map;
+
+/* By PE, and then as `__own`. It changes once, from NULL, so programs may keep it in a register: a
+ * stale NULL only sends them to the library. */
+#ifndef SHMEM_SYMHEAP_SET_ONCE
+#define SHMEM_SYMHEAP_SET_ONCE const
+#endif
+extern __attribute__((__visibility__("default")))
+const struct shmem_symheap_view (*SHMEM_SYMHEAP_SET_ONCE shmem_symheap_views)[4];
+
+#if defined(__OPTIMIZE__) && !defined(__clang__) && !defined(SHMEM_SYMHEAP_NO_INLINE)
+
+#pragma GCC diagnostic push
+#ifdef __cplusplus
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#endif
+
+#define SHMEM_SYMHEAP_GNU_INLINE extern __inline __attribute__((__gnu_inline__, __artificial__))
+
+/* The program's own accesses must not move across a routine, as they would not across a call. */
+#define SHMEM_SYMHEAP_KEEP_ORDER __asm__ __volatile__("" : : : "memory")
+
+/* This PE's mapping of a symmetric object on `pe`, if the library need not be asked. */
+SHMEM_SYMHEAP_GNU_INLINE __attribute__((__always_inline__)) int
+shmem_symheap_reaches(const void *__object, int __pe, void **__mapped)
+{
+    const struct shmem_symheap_view *__view;
+    size_t __offset;
+    SHMEM_SYMHEAP_KEEP_ORDER;
+    if (__builtin_expect((unsigned)__pe >= shmem_symheap_map.__npes || !shmem_symheap_views, 0))
+        return 0;
+    __view = shmem_symheap_views[(unsigned)__pe];
+    __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.__own[0];
+    if (__offset >= __atomic_load_n(&__view->__size, __ATOMIC_RELAXED)) {
+        __view++;
+        __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.__own[1];
+        if (__builtin_expect(__offset >= __atomic_load_n(&__view->__size, __ATOMIC_RELAXED), 0))
+            return 0;
+    }
+    *__mapped = __view->__base + __offset;
+    return 1;
+}
+
+/* clang-format off */
+#define SHMEM_SYMHEAP_INLINE_START(result, name, parameters) \
+    SHMEM_SYMHEAP_API result shmem_symheap_call_##name parameters __asm__("shmem_" #name); \
+    SHMEM_SYMHEAP_GNU_INLINE result shmem_##name parameters
+
+#define SHMEM_SYMHEAP_INLINE_RMA(name, T, unused) \
+    SHMEM_SYMHEAP_INLINE_START(void, name##_p, (T *__dest, T __value, int __pe)) \
+    { \
+        void *__mapped; \
+        if (shmem_symheap_reaches(__dest, __pe, &__mapped)) \
+            *(volatile T *)__mapped = __value; \
+        else \
+            shmem_symheap_call_##name##_p(__dest, __value, __pe); \
+        SHMEM_SYMHEAP_KEEP_ORDER; \
+    } \
+    SHMEM_SYMHEAP_INLINE_START(T, name##_g, (const T *__source, int __pe)) \
+    { \
+        void *__mapped; \
+        T __value = shmem_symheap_reaches(__source, __pe, &__mapped) \
+            ? *(const volatile T *)__mapped \
+            : shmem_symheap_call_##name##_g(__source, __pe); \
+        SHMEM_SYMHEAP_KEEP_ORDER; \
+        return __value; \
+    }
+
+#define SHMEM_SYMHEAP_INLINE_AMO(name, T, unused) \
+    SHMEM_SYMHEAP_INLINE_START(T, name##_atomic_fetch_add, (T *__dest, T __value, int __pe)) \
+    { \
+        void *__mapped; \
+        return shmem_symheap_reaches(__dest, __pe, &__mapped) \
+            ? __atomic_fetch_add((T *)__mapped, __value, __ATOMIC_ACQ_REL) \
+            : shmem_symheap_call_##name##_atomic_fetch_add(__dest, __value, __pe); \
+    } \
+    SHMEM_SYMHEAP_INLINE_START(T, name##_atomic_fetch_inc, (T *__dest, int __pe)) \
+    { \
+        void *__mapped; \
+        return shmem_symheap_reaches(__dest, __pe, &__mapped) \
+            ? __atomic_fetch_add((T *)__mapped, 1, __ATOMIC_ACQ_REL) \
+            : shmem_symheap_call_##name##_atomic_fetch_inc(__dest, __pe); \
+    }
+
+SHMEM_SYMHEAP_RMA_TYPES(SHMEM_SYMHEAP_INLINE_RMA, 0)
+SHMEM_SYMHEAP_AMO_TYPES(SHMEM_SYMHEAP_INLINE_AMO, 0)
+
+/* Older compilers make the fence a slower instruction than the library's. TSan rejects it. */
+#if __GNUC__ >= 11 && !defined(__SANITIZE_THREAD__)
+SHMEM_SYMHEAP_INLINE_START(void, quiet, (void))
+{
+    int __idle = __atomic_load_n(&shmem_symheap_map.__nothing_pending, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(__idle, 1))
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    else
+        shmem_symheap_call_quiet();
+}
+#endif
+#pragma GCC diagnostic pop
+/* clang-format on */
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
