@@ -4,9 +4,14 @@ mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = include/mpp/shmem.h include/mpp/shmemx.h include/mpp/pshmem.h
 
 pkginclude_HEADERS = \
+	include/symheap/arguments.h \
 	include/symheap/families.h \
+	include/symheap/flags.h \
 	include/symheap/generics.h \
+	include/symheap/hide_macros.h \
 	include/symheap/inline.h \
 	include/symheap/overloads.h \
+	include/symheap/profiled_flags.h \
+	include/symheap/restore_macros.h \
 	include/symheap/routines.h \
 	include/symheap/types.h

@@ -9,6 +9,8 @@
 
 #include "shmemx.h"
 
+#include "symheap/hide_macros.h"
+
 #define SHMEM_SYMHEAP_NAME(name) p##name
 #include "symheap/routines.h"
 #undef SHMEM_SYMHEAP_NAME
@@ -17,10 +19,14 @@
 extern "C" {
 #endif
 
+#include "symheap/profiled_flags.h"
+
 SHMEM_SYMHEAP_API void pshmemx_heap_info(shmemx_heap_info_t *info);
 
 #ifdef __cplusplus
 }
 #endif
+
+#include "symheap/restore_macros.h"
 
 #endif

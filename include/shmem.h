@@ -1,7 +1,13 @@
-/* OpenSHMEM 1.6, as Symheap provides it. The routines are listed in symheap/routines.h.
+/* OpenSHMEM 1.6, as Symheap provides it. The routines are listed in symheap/routines.h and
+ * symheap/flags.h.
  * Define SHMEM_SYMHEAP_WARN_DEPRECATED to be warned of each use of a deprecated routine. */
 #ifndef SHMEM_SYMHEAP_SHMEM_H
 #define SHMEM_SYMHEAP_SHMEM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "symheap/hide_macros.h"
 
 #include "symheap/families.h"
 #include "symheap/types.h"
@@ -106,6 +112,7 @@ typedef struct {
 #include "symheap/routines.h"
 #undef SHMEM_SYMHEAP_NAME
 
+#include "symheap/flags.h"
 #include "symheap/inline.h"
 
 #if defined(__cplusplus) && __cplusplus >= 201103L
@@ -113,5 +120,7 @@ typedef struct {
 #elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 #include "symheap/generics.h"
 #endif
+
+#include "symheap/restore_macros.h"
 
 #endif

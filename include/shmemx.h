@@ -4,6 +4,8 @@
 
 #include "shmem.h"
 
+#include "symheap/hide_macros.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -24,5 +26,7 @@ SHMEM_SYMHEAP_API void shmemx_heap_info(shmemx_heap_info_t *info);
 #ifdef __cplusplus
 }
 #endif
+
+#include "symheap/restore_macros.h"
 
 #endif

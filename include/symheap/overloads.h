@@ -2,8 +2,15 @@
 #ifndef SHMEM_SYMHEAP_OVERLOADS_H
 #define SHMEM_SYMHEAP_OVERLOADS_H
 
-/* Inlined even without optimisation, so that tools see the program's own line as the caller. */
+/* Tools must see the program's own line as the caller. GCC refuses always_inline in a function with
+ * another target, so where it does not inline an overload, it is made to jump to the routine. */
+#if defined(__clang__)
 #define SHMEM_SYMHEAP_INLINE inline __attribute__((__always_inline__, __artificial__))
+#elif defined(__NO_INLINE__)
+#define SHMEM_SYMHEAP_INLINE inline __attribute__((__artificial__, __optimize__("O2")))
+#else
+#define SHMEM_SYMHEAP_INLINE inline __attribute__((__artificial__))
+#endif
 
 /* Templates, so that they may share a name and signature with a C function. */
 #define SHMEM_SYMHEAP_OVERLOAD(result, name, generic, parameters, arguments)  \
@@ -25,6 +32,12 @@
     {                                                                               \
         return shmem_##name arguments;                                              \
     }
+#define SHMEM_SYMHEAP_OVERLOAD_VOLATILE(result, name, generic, parameters, arguments)     \
+    template <int = 0>                                                                    \
+    SHMEM_SYMHEAP_INLINE result shmem_##generic(volatile SHMEM_SYMHEAP_UNWRAP parameters) \
+    {                                                                                     \
+        return shmem_symheap_##name arguments;                                            \
+    }
 
 /* clang-format off */
 extern "C++" {
@@ -33,6 +46,7 @@ SHMEM_SYMHEAP_EXTENDED_AMO_DISTINCT_TYPES(SHMEM_SYMHEAP_EXTENDED_AMO, SHMEM_SYMH
 SHMEM_SYMHEAP_AMO_DISTINCT_TYPES(SHMEM_SYMHEAP_AMO, SHMEM_SYMHEAP_OVERLOAD_BOTH)
 SHMEM_SYMHEAP_BITWISE_AMO_DISTINCT_TYPES(SHMEM_SYMHEAP_BITWISE_AMO, SHMEM_SYMHEAP_OVERLOAD_BOTH)
 SHMEM_SYMHEAP_WAIT_DISTINCT_TYPES(SHMEM_SYMHEAP_WAIT, SHMEM_SYMHEAP_OVERLOAD)
+SHMEM_SYMHEAP_WAIT_DISTINCT_TYPES(SHMEM_SYMHEAP_WAIT, SHMEM_SYMHEAP_OVERLOAD_VOLATILE)
 SHMEM_SYMHEAP_WAIT_DISTINCT_TYPES(SHMEM_SYMHEAP_WAIT_ARRAY, SHMEM_SYMHEAP_OVERLOAD)
 SHMEM_SYMHEAP_RMA_DISTINCT_TYPES(SHMEM_SYMHEAP_COLLECTIVES, SHMEM_SYMHEAP_OVERLOAD)
 SHMEM_SYMHEAP_BITWISE_REDUCE_DISTINCT_TYPES(SHMEM_SYMHEAP_BITWISE_REDUCE, SHMEM_SYMHEAP_OVERLOAD)

@@ -1,5 +1,5 @@
-/* Declares every routine under the prefix that SHMEM_SYMHEAP_NAME adds. shmem.h and pshmem.h each
- * include this once. */
+/* Declares every routine but those of flags.h under the prefix that SHMEM_SYMHEAP_NAME adds.
+ * shmem.h and pshmem.h each include this once. */
 
 #define SHMEM_SYMHEAP_ONE(result, name, parameters) \
     SHMEM_SYMHEAP_API result SHMEM_SYMHEAP_NAME(shmem_##name) parameters;
@@ -101,17 +101,13 @@ SHMEM_SYMHEAP_BITWISE_REDUCE_TYPES(SHMEM_SYMHEAP_BITWISE_REDUCE, SHMEM_SYMHEAP_E
 SHMEM_SYMHEAP_RMA_TYPES(SHMEM_SYMHEAP_ORDER_REDUCE, SHMEM_SYMHEAP_EACH)
 SHMEM_SYMHEAP_ARITHMETIC_TYPES(SHMEM_SYMHEAP_ARITHMETIC_REDUCE, SHMEM_SYMHEAP_EACH)
 
-/* Waiting, ordering and locks */
-SHMEM_SYMHEAP_WAIT_TYPES(SHMEM_SYMHEAP_WAIT, SHMEM_SYMHEAP_EACH)
+/* Waiting on arrays, and ordering */
 SHMEM_SYMHEAP_WAIT_TYPES(SHMEM_SYMHEAP_WAIT_ARRAY, SHMEM_SYMHEAP_EACH)
 SHMEM_SYMHEAP_ONE(void, fence, (void))
 SHMEM_SYMHEAP_ONE(void, ctx_fence, (shmem_ctx_t ctx))
 SHMEM_SYMHEAP_ONE(void, quiet, (void))
 SHMEM_SYMHEAP_ONE(void, ctx_quiet, (shmem_ctx_t ctx))
 SHMEM_SYMHEAP_EACH_BOTH(void, pe_quiet, none, (const int *target_pes, size_t npes), ())
-SHMEM_SYMHEAP_ONE(void, set_lock, (long *lock))
-SHMEM_SYMHEAP_ONE(int, test_lock, (long *lock))
-SHMEM_SYMHEAP_ONE(void, clear_lock, (long *lock))
 
 /* Deprecated */
 SHMEM_SYMHEAP_DEPRECATED SHMEM_SYMHEAP_API void SHMEM_SYMHEAP_NAME(start_pes)(int npes);
@@ -127,11 +123,8 @@ SHMEM_SYMHEAP_DEPRECATED SHMEM_SYMHEAP_ONE(void, barrier,
     (int PE_start, int logPE_stride, int PE_size, long *pSync))
 SHMEM_SYMHEAP_DEPRECATED SHMEM_SYMHEAP_ONE(void, sync,
     (int PE_start, int logPE_stride, int PE_size, long *pSync))
-SHMEM_SYMHEAP_DEPRECATED SHMEM_SYMHEAP_ONE(void, wait, (long *ivar, long cmp_value))
-SHMEM_SYMHEAP_ONE(void, wait_until, (long *ivar, int cmp, long cmp_value))
 SHMEM_SYMHEAP_OLD_AMO_TYPES(SHMEM_SYMHEAP_OLD_AMO, SHMEM_SYMHEAP_EACH_OLD)
 SHMEM_SYMHEAP_OLD_EXTENDED_AMO_TYPES(SHMEM_SYMHEAP_OLD_EXTENDED_AMO, SHMEM_SYMHEAP_EACH_OLD)
-SHMEM_SYMHEAP_OLD_INTEGER_TYPES(SHMEM_SYMHEAP_OLD_WAIT, SHMEM_SYMHEAP_EACH_OLD)
 SHMEM_SYMHEAP_OLD_INTEGER_TYPES(SHMEM_SYMHEAP_BITWISE_TO_ALL, SHMEM_SYMHEAP_EACH_OLD)
 SHMEM_SYMHEAP_OLD_REAL_TYPES(SHMEM_SYMHEAP_ORDER_TO_ALL, SHMEM_SYMHEAP_EACH_OLD)
 SHMEM_SYMHEAP_OLD_ARITHMETIC_TYPES(SHMEM_SYMHEAP_ARITHMETIC_TO_ALL, SHMEM_SYMHEAP_EACH_OLD)

@@ -4,9 +4,6 @@
 #ifndef SHMEM_SYMHEAP_TYPES_H
 #define SHMEM_SYMHEAP_TYPES_H
 
-#include <stddef.h>
-#include <stdint.h>
-
 /* Spelt without complex.h, which would take the names I and complex from the program. */
 __extension__ typedef float _Complex shmem_symheap_complexf;
 __extension__ typedef double _Complex shmem_symheap_complexd;

@@ -66,7 +66,7 @@ macros() {
 # Any word of the headers that is not ours, such as a parameter's name, must be free for a type and
 # a variable of the program's.
 no_names_leak() {
-    local keywords='const|volatile|default|if|else|pragma|void|float|double|inline|return|extern|template|struct|typedef|__.*|_[A-Z].*'
+    local keywords='const|volatile|default|if|else|pragma|void|float|double|inline|return|extern|template|struct|union|sizeof|typedef|__.*|_[A-Z].*'
     printf '#include <stddef.h>\n#include <stdint.h>\n' >standard.c
     printf '#include <pshmem.h>\n#include <mpp/shmem.h>\n#include <mpp/shmemx.h>\n' >ours.c
     if comm -13 <(macros "$@" standard.c) <(macros "$@" ours.c) | grep -Evx "$OURS"; then
@@ -78,10 +78,25 @@ no_names_leak() {
     compile "$@" -O2 -Wno-shadow -fsyntax-only clash.c
 }
 
-# Programs define such macros before their includes, or with -D.
-inline_code_survives_macros() {
-    printf '#include <shmem.h>\nlong word;\nint main(void) { return (int)shmem_long_g(&word, 0); }\n' >user.c
-    compile "$@" -O2 -Dbase=10 -Down=1 -Dnothing_pending=0 -c user.c
+# Programs define macros before their includes, or with -D. Here every word in the headers' text is
+# one, unless it is reserved, and must neither be expanded nor lost.
+survives_macros() {
+    local keywords='bool|export|final|register|break|case|char|const|default|defined|do|double|else|extern|for|float|if|inline|int|long|reinterpret_cast|return|short|signed|sizeof|struct|template|this|typedef|union|unsigned|void|volatile|while|and|or|xor|not|new|NULL|.*_t|_.*'
+    find "$SOURCE/include" -name '*.h' -exec grep -Eoh '\b[A-Za-z_]\w*' {} + | sort -u |
+        grep -Evx "$OURS|$keywords" >words
+    grep -qx npes words || fail "found no words to try"
+    {
+        printf '#include <stddef.h>\n#include <stdint.h>\n'
+        sed 's/.*/#define & 1 ]/' words
+        printf '#include <%s.h>\n' shmem shmemx pshmem
+        sed 's/.*/#ifndef &\n#error lost\n#endif/' words
+        echo 'long use_(long *word_) { shmem_put(word_, (word_), 1, 0); shmem_set_lock(word_);
+              shmem_wait_until(word_, 1, 1L); shmem_sum_reduce(SHMEM_TEAM_WORLD, word_, word_, 1);
+              return shmem_g(SHMEM_CTX_DEFAULT, (word_), 0) + shmem_fadd(word_, 1L, 0); }'
+        sed 's/.*/#undef &/' words
+        echo 'size_t fields_(shmemx_heap_info_t *info) { return info->size + info->used; }'
+    } >user.c
+    compile "$@" -O2 -c user.c
 }
 
 deprecation_is_opt_in() {
@@ -102,10 +117,12 @@ for dialect in gcc:c99 gcc:c11 g++:c++11 clang:c99 clang:c11 clang++:c++11; do
 done
 for dialect in gcc:c11 g++:c++11; do
     check "no names leak in $dialect" no_names_leak "${dialect%:*}" "${dialect#*:}"
-    check "a program's macros leave the inline routines alone in $dialect" \
-        inline_code_survives_macros "${dialect%:*}" "${dialect#*:}"
     check "deprecation warnings come only when asked for in $dialect" \
         deprecation_is_opt_in "${dialect%:*}" "${dialect#*:}"
+done
+for dialect in gcc:c11 g++:c++11 clang:c11 clang++:c++11; do
+    check "a program's macros leave the headers alone in $dialect" \
+        survives_macros "${dialect%:*}" "${dialect#*:}"
 done
 for dialect in clang:c11 clang++:c++11; do
     check "every generic is clean in $dialect" generics_are_clean "${dialect%:*}" "${dialect#*:}"

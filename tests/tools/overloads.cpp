@@ -1,6 +1,9 @@
 // A fault behind one of the header's C++ overloads.
 #include <shmem.h>
 
+#if defined(TUNED) && defined(__x86_64__)
+__attribute__((target("arch=core2")))
+#endif
 int main()
 {
     shmem_init();

@@ -82,10 +82,13 @@ in_a_plugin() {
 check "the checker works in a library that is loaded with dlopen" in_a_plugin
 
 behind_an_overload() {
-    finds_overrun "$(site overload)" job shm 1 --check "$(program overloads.cpp "$1")"
+    finds_overrun "$(site overload)" job shm 1 --check "$(program overloads.cpp "$@")"
 }
 check "the line named is the program's behind a C++ overload" behind_an_overload -O0
 check "the line named is the program's behind an inlined C++ overload" behind_an_overload -O2
+check "the line named is the program's behind a C++ overload at -Og" \
+    behind_an_overload -Og -DSHMEM_SYMHEAP_NO_INLINE
+check "the line named is the program's in a tuned function" behind_an_overload -O2 -DTUNED
 
 with_clang() {
     [[ -z $SANITIZER_FLAGS ]] || skip "a sanitized library cannot be preloaded into plain programs"
