@@ -35,13 +35,6 @@ struct sh_channel *sh_channel_of(struct sh_port *port, int pe, unsigned remote_p
     return *link = port->channels = channel;
 }
 
-void sh_channel_connect(struct sh_channel *channel, const void *address, size_t size)
-{
-    if (!channel->route)
-        channel->route =
-            sh_network.transport->connect(channel->port->endpoint, channel, address, size);
-}
-
 void sh_channel_free(struct sh_channel *channel)
 {
     for (struct sh_early_batch *batch = channel->early, *next; batch; batch = next) {
@@ -239,7 +232,7 @@ static bool take_address(struct sh_channel *channel, const void *address, size_t
 {
     if (size == 0 || size > SH_MAX_ADDRESS)
         return false;
-    sh_channel_connect(channel, address, size);
+    sh_port_connect_after_poll(channel->port, channel, address, size);
     return true;
 }
 

@@ -70,8 +70,6 @@ struct sh_extent_key {
 
 /* Finds or makes a channel. A new one has no route yet. */
 struct sh_channel *sh_channel_of(struct sh_port *port, int pe, unsigned remote_port);
-/* Does nothing if the channel has a route. */
-void sh_channel_connect(struct sh_channel *channel, const void *address, size_t size);
 void sh_channel_free(struct sh_channel *channel);
 
 SH_INLINE uint64_t sh_channel_load(const struct sh_channel *channel)

@@ -40,7 +40,7 @@ struct sh_channel *sh_context_connect(struct sh_net_context *context, int pe)
     void *address = sh_peer_address(pe, &size);
     sh_port_lock(port);
     struct sh_channel *channel = sh_channel_of(port, pe, 0);
-    sh_channel_connect(channel, address, size);
+    sh_port_connect(port, channel, address, size);
     free(address);
     struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
     while (!channel->route) /* the failure is on record, and ends the job */

@@ -3,7 +3,13 @@
  *
  * A transport delivers each message once and whole, in any order and after any delay. It need not
  * order RDMA transfers either, against messages or each other. The library makes one call at a time
- * on a port and on what belongs to it; calls on different ports may overlap. */
+ * on a port and on what belongs to it; calls on different ports may overlap.
+ *
+ * A module may call `received`, `finished` and `failed` from within its network library's own
+ * callbacks, where most calls into that library are unsafe. So each of the three makes only the
+ * calls into the module that it lists, even when it ends the job. Above all, none of them polls,
+ * which UCX forbids, or connects, which makes UCX 1.13 move the buffer that it is still reading.
+ * tests/network/reorder.c enforces this. */
 #ifndef SH_TRANSPORTS_MODULE_H
 #define SH_TRANSPORTS_MODULE_H
 
@@ -70,12 +76,12 @@ struct sh_transport_host {
 
     /* Zeroed memory, to be released with free. Never NULL. */
     void *(*alloc)(size_t count, size_t size);
-    /* Called from `poll` only. It may call `connect`, `start` and `add_region`. */
+    /* Called from `poll` only. It may call `add_region`, and `start` for a send. */
     void (*received)(struct sh_port *port, const void *message, size_t size);
     /* Called at any time during a call on the port. It may call `remove_region`. */
     void (*finished)(struct sh_work *work);
-    /* Likewise. The job will end, so work on a broken route
-     * need never finish. `channel` is NULL if the module cannot tell which route broke. */
+    /* Called at any time too, and calls nothing. The job will end, so work on a broken route need
+     * never finish. `channel` is NULL if the module cannot tell which route broke. */
     void (*failed)(struct sh_port *port, struct sh_channel *channel, const char *reason);
 };
 

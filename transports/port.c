@@ -10,6 +10,13 @@ enum { USUAL_BUFFER = 32 << 10 };
 /* Of each size, so that a round trip after a pause allocates nothing. */
 enum { SPARES_KEPT = 4 };
 
+struct sh_first_contact {
+    struct sh_first_contact *next;
+    struct sh_channel *channel;
+    size_t address_size;
+    _Alignas(max_align_t) char address[];
+};
+
 struct sh_network sh_network;
 
 struct sh_port *sh_port_open(struct sh_error *error)
@@ -54,6 +61,33 @@ void sh_port_lock_slowly(struct sh_port *port)
     atomic_fetch_add_explicit(&port->contenders, 1, memory_order_relaxed);
     pthread_mutex_lock(&port->lock);
     atomic_fetch_sub_explicit(&port->contenders, 1, memory_order_relaxed);
+}
+
+void sh_port_connect(struct sh_port *port, struct sh_channel *channel, const void *address,
+                     size_t size)
+{
+    if (!channel->route)
+        channel->route = sh_network.transport->connect(port->endpoint, channel, address, size);
+}
+
+void sh_port_connect_after_poll(struct sh_port *port, struct sh_channel *channel,
+                                const void *address, size_t size)
+{
+    struct sh_first_contact *contact = sh_alloc(1, sizeof *contact + size);
+    contact->next = port->first_contacts;
+    contact->channel = channel;
+    contact->address_size = size;
+    memcpy(contact->address, address, size);
+    port->first_contacts = contact;
+}
+
+static void connect_first_contacts(struct sh_port *port)
+{
+    for (struct sh_first_contact *contact; (contact = port->first_contacts);) {
+        port->first_contacts = contact->next;
+        sh_port_connect(port, contact->channel, contact->address, contact->address_size);
+        free(contact);
+    }
 }
 
 static struct sh_buffer *make_buffer(struct sh_port *port, size_t size)
@@ -197,6 +231,7 @@ bool sh_port_poll(struct sh_port *port)
     sh_channels_flush(port, SH_URGENCY_POLL);
     port->stirred = false;
     bool active = sh_network.transport->poll(port->endpoint);
+    connect_first_contacts(port);
     if (port->backlog)
         retry_backlog(port);
     sh_channels_flush(port, SH_URGENCY_NOW);

@@ -39,6 +39,8 @@ struct sh_traffic {
     uint64_t operations, requests, replies, acknowledgements, transfers;
 };
 
+struct sh_first_contact;
+
 struct sh_port {
     pthread_mutex_t lock;
     atomic_uint contenders; /* pollers stand back for these */
@@ -52,6 +54,8 @@ struct sh_port {
     enum sh_urgency urgency;     /* no channel's is higher */
     uint64_t load;               /* of unacknowledged requests */
     unsigned open_batches;
+
+    struct sh_first_contact *first_contacts; /* of this poll, to be connected when it returns */
 
     struct sh_buffer *buffers;
     struct sh_work *spare_buffers[2];       /* usual and large */
@@ -112,6 +116,13 @@ SH_INLINE void sh_port_unlock(struct sh_port *port)
 }
 
 /* The rest need the lock. */
+
+/* Gives the channel a route, unless it has one. Not from the transport's callbacks. */
+void sh_port_connect(struct sh_port *port, struct sh_channel *channel, const void *address,
+                     size_t size);
+/* The same from the receive callback. What the channel sends meanwhile waits in the backlog. */
+void sh_port_connect_after_poll(struct sh_port *port, struct sh_channel *channel,
+                                const void *address, size_t size);
 
 /* One of at least `size` bytes. */
 struct sh_buffer *sh_port_take_buffer(struct sh_port *port, size_t size);

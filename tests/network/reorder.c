@@ -1,6 +1,7 @@
 /* A transport for tests. It wraps a real one and takes every liberty that the contract allows:
  * it delays and reorders messages and transfers, refuses work as busy, and fails to register.
  * Its messages and transfers are small, so that ordinary programs split theirs and use RDMA.
+ * It also aborts the process if the library makes a call that the contract forbids in a callback.
  *
  *   REORDER_MODULE      the path of the real module
  *   REORDER_SEED        seeds the choices, with the PE's and the endpoint's number
@@ -39,6 +40,46 @@ static const struct sh_transport_host *host;
 static const struct sh_transport *inner;
 static bool corrupts;
 
+/* The innermost callback that this thread is in. */
+enum callback { IN_NONE = 1, IN_RECEIVED = 2, IN_FINISHED = 4, IN_FAILED = 8 };
+static _Thread_local enum callback current = IN_NONE;
+
+static void allow(unsigned callbacks, const char *call)
+{
+    if (current & (callbacks | IN_NONE))
+        return;
+    fprintf(stderr, "the library called %s from a callback that may not\n", call);
+    abort();
+}
+
+static enum callback enter(enum callback callback)
+{
+    enum callback outer = current;
+    current = callback;
+    return outer;
+}
+
+static void received(struct sh_port *port, const void *message, size_t size)
+{
+    enum callback outer = enter(IN_RECEIVED);
+    host->received(port, message, size);
+    current = outer;
+}
+
+static void finished(struct sh_work *work)
+{
+    enum callback outer = enter(IN_FINISHED);
+    host->finished(work);
+    current = outer;
+}
+
+static void failed(struct sh_port *port, struct sh_channel *channel, const char *reason)
+{
+    enum callback outer = enter(IN_FAILED);
+    host->failed(port, channel, reason);
+    current = outer;
+}
+
 static uint64_t now_ns(void)
 {
     struct timespec now;
@@ -63,7 +104,12 @@ static bool open_transport(const struct sh_transport_host *library,
     host = library;
     inner = dlsym(module, "sh_transport_module");
     corrupts = getenv("REORDER_CORRUPT");
-    if (!inner->open(host, traits, error))
+    static struct sh_transport_host watched;
+    watched = *host;
+    watched.received = received;
+    watched.finished = finished;
+    watched.failed = failed;
+    if (!inner->open(&watched, traits, error))
         return false;
     traits->message_size = SH_MIN_MESSAGE;
     if (traits->tail_from != SIZE_MAX)
@@ -76,6 +122,7 @@ static bool open_transport(const struct sh_transport_host *library,
 
 static void close_transport(void)
 {
+    allow(0, "close");
     inner->close();
 }
 
@@ -88,6 +135,7 @@ static uint64_t number_in(const char *variable)
 static struct sh_endpoint *open_endpoint(struct sh_port *port, void *address, size_t *address_size,
                                          struct sh_error *error)
 {
+    allow(0, "open_endpoint");
     struct sh_endpoint *wrapped = inner->open_endpoint(port, address, address_size, error);
     if (!wrapped)
         return NULL;
@@ -104,6 +152,7 @@ static struct sh_endpoint *open_endpoint(struct sh_port *port, void *address, si
 
 static void close_endpoint(struct sh_endpoint *endpoint)
 {
+    allow(0, "close_endpoint");
     inner->close_endpoint(endpoint->inner);
     free(endpoint);
 }
@@ -111,6 +160,7 @@ static void close_endpoint(struct sh_endpoint *endpoint)
 static struct sh_route *connect_route(struct sh_endpoint *endpoint, struct sh_channel *channel,
                                       const void *address, size_t address_size)
 {
+    allow(0, "connect");
     return inner->connect(endpoint->inner, channel, address, address_size);
 }
 
@@ -124,6 +174,7 @@ static void corrupt(struct sh_work *work)
 
 static enum sh_start_result start(struct sh_endpoint *endpoint, struct sh_work *work)
 {
+    allow(work->kind == SH_WORK_SEND ? IN_RECEIVED : 0, "start");
     if (endpoint->count == MAX_HELD || random_below(endpoint, 16) == 0)
         return SH_WORK_BUSY;
     if (corrupts)
@@ -145,24 +196,27 @@ static void release_due_work(struct sh_endpoint *endpoint)
         if (result != SH_WORK_BUSY)
             endpoint->held[i] = endpoint->held[--endpoint->count];
         if (result == SH_WORK_DONE)
-            host->finished(held.work);
+            finished(held.work);
     }
 }
 
 static bool poll_endpoint(struct sh_endpoint *endpoint)
 {
+    allow(0, "poll");
     release_due_work(endpoint);
     return inner->poll(endpoint->inner);
 }
 
 static int arm(struct sh_endpoint *endpoint)
 {
+    allow(0, "arm");
     return endpoint->count ? SH_ARM_NEVER : inner->arm(endpoint->inner);
 }
 
 static struct sh_region *add_region(struct sh_endpoint *endpoint, void *base, size_t size,
                                     enum sh_work_kind use, struct sh_packed_key *key)
 {
+    allow(IN_RECEIVED, "add_region");
     if ((key && getenv("REORDER_NO_KEYS")) || (use == SH_WORK_SEND && getenv("REORDER_NO_BUFFERS")))
         return NULL;
     return inner->add_region(endpoint->inner, base, size, use, key);
@@ -170,11 +224,13 @@ static struct sh_region *add_region(struct sh_endpoint *endpoint, void *base, si
 
 static void remove_region(struct sh_endpoint *endpoint, struct sh_region *region)
 {
+    allow(IN_FINISHED, "remove_region");
     inner->remove_region(endpoint->inner, region);
 }
 
 static struct sh_remote_key *unpack_key(struct sh_route *route, const struct sh_packed_key *key)
 {
+    allow(0, "unpack_key");
     return inner->unpack_key(route, key);
 }
 

@@ -186,12 +186,16 @@ for layout in ucx ofi; do
     check "$layout: fence, quiet, signals, atomics and threads" passes $layout 3 ordering.c
     check "$layout: ten million operations run in bounded memory" passes $layout 3 floods.c
     check "$layout: init repeats, and an exit ends the network" passes $layout 3 restart.c
+    check "$layout: a first contact may ask for many batches" passes $layout 2 first_contacts.c large-get
     check "$layout: a stream of updates is batched" streams_are_batched $layout stream
     check "$layout: private contexts share when descriptors are scarce" contexts_share_scarce_descriptors $layout
     check "$layout: one host listens on loopback only, and signals stay" one_host_listens_on_loopback $layout
     check "$layout: a killed peer is named" killed_peer_is_named $layout
     check "$layout: a frozen peer is named" frozen_peer_is_named $layout frozen
 done
+check "ucx: a first contact may have more right behind it" passes ucx 2 first_contacts.c two-batches
+check "reordered: a first contact makes no forbidden call from a callback" \
+    reordered ucx 7 passes ucx 2 first_contacts.c large-get
 check "ucx: a death that a shell hides breaks the connection" \
     hidden_death_is_named ucx 0 "lost the connection to PE 1"
 check "ofi: a death that a shell hides is noticed by the timeout" \
