@@ -10,6 +10,7 @@ transports_libtransports_la_SOURCES = \
 	transports/net.c transports/net.h \
 	transports/operations.c \
 	transports/port.c transports/port.h \
+	transports/process_state.c transports/process_state.h \
 	transports/progress.c transports/progress.h \
 	transports/rdma.c transports/rdma.h
 transports_libtransports_la_CPPFLAGS = $(AM_CPPFLAGS) -DSH_MODULES_DIR='"$(pkglibdir)"' \

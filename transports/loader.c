@@ -3,11 +3,11 @@
 #include "base/settings.h"
 #include "config.h"
 #include "transports/net.h"
+#include "transports/process_state.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -29,29 +29,27 @@ static const struct module {
 };
 enum { MODULE_COUNT = sizeof modules / sizeof *modules };
 
-/* Network libraries install handlers as they load, which would replace the program's and change
- * how it ends. */
-static const int kept_signals[] = {SIGHUP, SIGINT, SIGILL,  SIGABRT,
-                                   SIGBUS, SIGFPE, SIGSEGV, SIGTERM};
-enum { KEPT_SIGNAL_COUNT = sizeof kept_signals / sizeof *kept_signals };
+/* Libraries read these as they load, which is before any module could set them. */
+static const struct {
+    const char *name, *value;
+} load_defaults[] = {
+    /* UCX would patch mmap and its kin. Told so, it keeps no cache that depends on them. */
+    {"UCX_MEM_EVENTS", "no"},
+    /* Handlers that are restored later could still run on another thread until then. */
+    {"UCX_HANDLE_ERRORS", "none"},
+    {"UCX_DEBUG_SIGNO", "0"},
+    {"IPATH_NO_BACKTRACE", "1"}, /* libinfinipath, which libfabric may link */
+};
 
-static void *load_keeping_signals(const char *path)
+static const struct sh_transport *load_and_open(const char *path,
+                                                const struct sh_transport_host *host,
+                                                struct sh_transport_traits *traits,
+                                                struct sh_error *error)
 {
-    struct sigaction actions[KEPT_SIGNAL_COUNT];
-    for (size_t i = 0; i < KEPT_SIGNAL_COUNT; i++)
-        sigaction(kept_signals[i], NULL, &actions[i]);
-    /* Never unloaded: these libraries leave hooks in the process. */
+    for (size_t i = 0; i < sizeof load_defaults / sizeof *load_defaults; i++)
+        setenv(load_defaults[i].name, load_defaults[i].value, 0);
+    /* Never unloaded: these libraries leave threads and exit handlers in the process. */
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    for (size_t i = 0; i < KEPT_SIGNAL_COUNT; i++)
-        sigaction(kept_signals[i], &actions[i], NULL);
-    return library;
-}
-
-static const struct sh_transport *open_file(const char *path, const struct sh_transport_host *host,
-                                            struct sh_transport_traits *traits,
-                                            struct sh_error *error)
-{
-    void *library = load_keeping_signals(path);
     if (!library) {
         sh_fail(error, "%s", dlerror());
         return NULL;
@@ -62,6 +60,16 @@ static const struct sh_transport *open_file(const char *path, const struct sh_tr
         return NULL;
     }
     return transport->open(host, traits, error) ? transport : NULL;
+}
+
+static const struct sh_transport *open_file(const char *path, const struct sh_transport_host *host,
+                                            struct sh_transport_traits *traits,
+                                            struct sh_error *error)
+{
+    struct sh_process_state *kept = sh_process_state_keep();
+    const struct sh_transport *transport = load_and_open(path, host, traits, error);
+    sh_process_state_restore(kept);
+    return transport;
 }
 
 /* An installed tree may have been moved, so start from the file that holds this code: libshmem,

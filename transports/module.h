@@ -5,6 +5,9 @@
  * order RDMA transfers either, against messages or each other. The library makes one call at a time
  * on a port and on what belongs to it; calls on different ports may overlap.
  *
+ * If `connect`, `start` or `poll` is refused memory, errno is ENOMEM when it returns or calls
+ * `failed`. That is how the library tells a shortage from a busy or broken network.
+ *
  * A module may call `received`, `finished` and `failed` from within its network library's own
  * callbacks, where most calls into that library are unsafe. So each of the three makes only the
  * calls into the module that it lists, even when it ends the job. Above all, none of them polls,
@@ -100,7 +103,9 @@ struct sh_transport_traits {
 struct sh_transport {
     int abi;
 
-    /* Opens no connection and listens nowhere. May be called again after `close`. */
+    /* Opens no connection and listens nowhere. May be called again after `close`. It may set
+     * variables for its network library to read: the library restores the environment and the
+     * signals after opening and closing. It must not have the memory functions patched. */
     bool (*open)(const struct sh_transport_host *host, struct sh_transport_traits *traits,
                  struct sh_error *error);
     void (*close)(void);

@@ -4,6 +4,7 @@
 #include "transports/context.h"
 #include "transports/descriptors.h"
 #include "transports/loader.h"
+#include "transports/process_state.h"
 #include "transports/progress.h"
 
 #include <inttypes.h>
@@ -47,7 +48,8 @@ void sh_net_start(const struct sh_job *job)
     struct sh_error error;
     struct sh_port *port = sh_port_open(&error);
     if (!port)
-        sh_die(NULL, "cannot open an endpoint of %s: %s; check its devices and ulimit -n",
+        sh_die(NULL,
+               "cannot open an endpoint of %s: %s; check its devices, ulimit -n and ulimit -v",
                sh_network.traits.name, error.text);
     sh_debug("network: %s on %s, messages of up to %s", sh_network.traits.name,
              sh_network.traits.device, sh_size_text(sh_network.traits.message_size).text);
@@ -77,9 +79,11 @@ void sh_net_stop(void)
     atomic_store(&sh_network.stopping, true);
     sh_network.job->exchange();
     sh_progress_stop();
+    struct sh_process_state *kept = sh_process_state_keep();
     for (unsigned index = atomic_exchange(&sh_network.port_count, 0); index-- > 0;) {
         report_traffic(sh_network.ports[index]);
         sh_port_close(sh_network.ports[index]);
     }
     sh_network.transport->close();
+    sh_process_state_restore(kept);
 }

@@ -72,9 +72,12 @@ static int merit(const struct fi_info *info, const struct sh_transport_host *hos
             host->device && starts_with_word(host->device, info->domain_attr->name, ":");
         return preferred ? PREFERRED : RDMA;
     }
+    const char *named = getenv(socket_providers[index].device_variable);
     bool reaches = is_loopback(info) == host->one_host;
-    if (host->one_host && !reaches && !getenv(socket_providers[index].device_variable))
+    if (host->one_host && !reaches && !named)
         return 0;
+    /* Or another provider on another device would win over the one that the user asked for. */
+    reaches |= !host->one_host && named && strcmp(named, info->domain_attr->name) == 0;
     return (reaches ? REACHES : 0) + (SOCKET_PROVIDER_COUNT - index) * PER_RANK +
            (is_ipv4(info) ? IPV4 : 0);
 }
@@ -98,24 +101,21 @@ static struct fi_info *make_hints(void)
     return hints;
 }
 
-/* On TCP, ofi_rxm posts 4096 buffers of 16 KiB for each endpoint, and only its variable says
- * otherwise. The first fi_getinfo reads that, so the program's children need not inherit it. */
-static struct fi_info *get_offers(const struct fi_info *hints)
+/* Only variables say these, and libfabric reads them when it is first called. */
+static void set_defaults(void)
 {
-    static const char posted_buffers[] = "FI_OFI_RXM_MSG_RX_SIZE";
-    bool ours = !getenv(posted_buffers);
-    if (ours)
-        setenv(posted_buffers, "128", 0); /* its default on verbs */
-    struct fi_info *offers = NULL;
-    fi_getinfo(API_VERSION, NULL, NULL, 0, hints, &offers);
-    if (ours)
-        unsetenv(posted_buffers);
-    return offers;
+    /* On TCP, ofi_rxm would post 4096 buffers of 16 KiB for each endpoint. On verbs it is 128. */
+    setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", 0);
+    /* The usual monitor patches mmap and its kin. Without one, no registration is cached. */
+    setenv("FI_MR_CACHE_MONITOR", "disabled", 0);
 }
 
 struct fi_info *sh_ofi_choose(const struct sh_transport_host *host, struct sh_error *error)
 {
-    struct fi_info *hints = make_hints(), *offers = hints ? get_offers(hints) : NULL, *best = NULL;
+    set_defaults();
+    struct fi_info *hints = make_hints(), *offers = NULL, *best = NULL;
+    if (hints)
+        fi_getinfo(API_VERSION, NULL, NULL, 0, hints, &offers);
     int best_merit = 0;
     for (struct fi_info *offer = offers; offer; offer = offer->next) {
         if (merit(offer, host) > best_merit) {

@@ -1,7 +1,9 @@
 #include "transports/port.h"
 
 #include "transports/channel.h"
+#include "transports/process_state.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,11 +21,23 @@ struct sh_first_contact {
 
 struct sh_network sh_network;
 
+/* Later endpoints open while the program runs, whose other threads may be setting handlers. So
+ * changes are undone then only if the first endpoint has shown that the transport makes some. */
+static void open_endpoint(struct sh_port *port, struct sh_error *error)
+{
+    struct sh_process_state *kept = sh_process_state_keep();
+    port->endpoint =
+        sh_network.transport->open_endpoint(port, port->address, &port->address_size, error);
+    if (atomic_load(&sh_network.port_count) == 0 || sh_network.endpoints_meddle)
+        sh_network.endpoints_meddle |= sh_process_state_restore(kept);
+    else
+        sh_process_state_release(kept);
+}
+
 struct sh_port *sh_port_open(struct sh_error *error)
 {
     struct sh_port *port = sh_alloc(1, sizeof *port);
-    port->endpoint =
-        sh_network.transport->open_endpoint(port, port->address, &port->address_size, error);
+    open_endpoint(port, error);
     if (!port->endpoint) {
         free(port);
         return NULL;
@@ -63,11 +77,30 @@ void sh_port_lock_slowly(struct sh_port *port)
     atomic_fetch_sub_explicit(&port->contenders, 1, memory_order_relaxed);
 }
 
+/* UCX and libfabric take a refused allocation for a passing lack of resources, and try again for
+ * ever. Only errno tells the two apart, so it is cleared for a call, and put back afterwards. */
+static int begin_call(void)
+{
+    int earlier = errno;
+    errno = 0;
+    return earlier;
+}
+
+static void end_call(struct sh_port *port, int earlier_errno, bool fruitless)
+{
+    if (SH_UNLIKELY(errno == ENOMEM) && fruitless)
+        port->shortage.refusals++;
+    errno = earlier_errno;
+}
+
 void sh_port_connect(struct sh_port *port, struct sh_channel *channel, const void *address,
                      size_t size)
 {
-    if (!channel->route)
-        channel->route = sh_network.transport->connect(port->endpoint, channel, address, size);
+    if (channel->route)
+        return;
+    int earlier_errno = begin_call();
+    channel->route = sh_network.transport->connect(port->endpoint, channel, address, size);
+    end_call(port, earlier_errno, !channel->route);
 }
 
 void sh_port_connect_after_poll(struct sh_port *port, struct sh_channel *channel,
@@ -157,6 +190,7 @@ void sh_port_finished(struct sh_work *work)
     struct sh_channel *channel = work->channel;
     struct sh_port *port = channel->port;
     port->unfinished--;
+    port->shortage.finished++;
     if (work->kind == SH_WORK_SEND) {
         channel->tails -= work->tail_size > 0;
         bool large = ((struct sh_buffer *)work)->capacity > USUAL_BUFFER;
@@ -178,6 +212,7 @@ void sh_port_failed(struct sh_port *port, struct sh_channel *channel, const char
     if (port->failure.happened)
         return;
     port->failure.happened = true;
+    port->failure.lacked_memory = errno == ENOMEM;
     port->failure.pe = channel ? channel->pe : -1;
     snprintf(port->failure.reason, sizeof port->failure.reason, "%s", reason);
 }
@@ -187,7 +222,9 @@ static bool try_to_start(struct sh_port *port, struct sh_work *work)
     work->route = work->channel->route;
     if (!work->route)
         return false;
+    int earlier_errno = begin_call();
     enum sh_start_result result = sh_network.transport->start(port->endpoint, work);
+    end_call(port, earlier_errno, result == SH_WORK_BUSY);
     if (result == SH_WORK_DONE)
         sh_port_finished(work);
     return result != SH_WORK_BUSY;
@@ -230,7 +267,9 @@ bool sh_port_poll(struct sh_port *port)
 {
     sh_channels_flush(port, SH_URGENCY_POLL);
     port->stirred = false;
+    int earlier_errno = begin_call();
     bool active = sh_network.transport->poll(port->endpoint);
+    end_call(port, earlier_errno, !port->stirred);
     connect_first_contacts(port);
     if (port->backlog)
         retry_backlog(port);

@@ -75,10 +75,17 @@ struct sh_port {
 
     struct {
         bool happened;
+        bool lacked_memory;
         int pe; /* -1 if unknown */
         uint64_t age_ns;
         char reason[160];
     } failure;
+
+    /* Since the last check: calls that were refused memory and achieved nothing, and work done. */
+    struct {
+        uint64_t refusals, finished;
+        uint64_t age_ns;
+    } shortage;
 
     uint64_t discarded; /* takes the replies that nobody wants */
     struct sh_traffic traffic;
@@ -90,7 +97,8 @@ struct sh_network {
     const struct sh_job *job;
     const struct sh_transport *transport;
     struct sh_transport_traits traits;
-    size_t largest_data; /* in one record */
+    size_t largest_data;   /* in one record */
+    bool endpoints_meddle; /* opening one changes the process's signals or environment */
     struct sh_port *ports[SH_MAX_PORTS];
     atomic_uint port_count;
     atomic_bool stopping; /* peers may now close their ends */

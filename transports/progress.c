@@ -24,7 +24,9 @@ enum {
     SWEEP_EVERY_NS = 1000000,
     INSIST_AFTER_NS = 10000000,
     CHECK_PEERS_EVERY_NS = 250000000,
-    POLLS_PER_TURN = 16
+    POLLS_PER_TURN = 16,
+    SHORTAGE_NS = 1000000000,
+    REFUSALS_PER_WORK = 8
 };
 
 /* A connection also breaks when a PE ends the job on purpose. The launcher gets this long to end
@@ -160,7 +162,21 @@ static bool sleep_for_waiter(uint64_t ns)
     return note_events();
 }
 
-/* Dead peers */
+/* Lack of memory, and dead peers */
+
+/* Near a limit, malloc also leaves ENOMEM behind when its second try works. So it is a shortage
+ * only while refusals far outnumber the work that gets done. */
+static void check_memory(struct sh_port *port, uint64_t elapsed_ns)
+{
+    bool starved = port->shortage.refusals > REFUSALS_PER_WORK * port->shortage.finished;
+    port->shortage.age_ns = starved ? port->shortage.age_ns + elapsed_ns : 0;
+    port->shortage.refusals = port->shortage.finished = 0;
+    if (port->shortage.age_ns >= SHORTAGE_NS || port->failure.lacked_memory)
+        sh_die(NULL,
+               "%s cannot get the memory that it needs%s%s; raise ulimit -v, -d or -l, or have the "
+               "program use less memory or fewer private contexts",
+               sh_network.traits.name, port->failure.happened ? ": " : "", port->failure.reason);
+}
 
 static void check_failure(struct sh_port *port, uint64_t elapsed_ns)
 {
@@ -195,6 +211,7 @@ static void check_ports(void)
     for (unsigned index = 0; index < count && !atomic_load(&sh_network.stopping); index++) {
         struct sh_port *port = sh_network.ports[index];
         sh_port_lock(port);
+        check_memory(port, CHECK_PEERS_EVERY_NS);
         check_failure(port, CHECK_PEERS_EVERY_NS);
         if (port->load || port->unfinished)
             for (struct sh_channel *channel = port->channels; channel; channel = channel->next)

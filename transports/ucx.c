@@ -86,6 +86,8 @@ static bool open_context(const char *devices, bool tcp, struct sh_error *error)
         return explain(error, "ucp_config_read", status);
     set_default(config, "UCX_", "NET_DEVICES", devices);
     chosen_devices = getenv("UCX_NET_DEVICES") ? getenv("UCX_NET_DEVICES") : devices;
+    /* No peer is told of shared memory, yet each worker would make 8 MiB of it, in files too. */
+    set_default(config, "UCX_", "TLS", "^sm");
     /* Otherwise UCX ignores a device until it has a connection there, and sleepers miss that. */
     set_default(config, "UCX_", "ADAPTIVE_PROGRESS", "n");
     if (tcp) { /* so that a message takes one system call, and no copy within UCX */
@@ -382,8 +384,9 @@ static void track(struct sh_work *work, ucs_status_ptr_t request)
 static ucs_status_ptr_t send_message(struct sh_work *work, ucp_request_param_t *params)
 {
     ucp_ep_h route = work->route->handle;
-    params->op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+    params->op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
     params->flags = UCP_AM_SEND_FLAG_EAGER;
+    params->memory_type = UCS_MEMORY_TYPE_HOST; /* or UCX asks a GPU's driver each time */
     if (!over_tcp || (work->size > TCP_COPIED_UP_TO && !work->tail_size))
         return ucp_am_send_nbx(route, MESSAGE_ID, NULL, 0, work->local, work->size, params);
     /* UCX copies a short list and calls send, which is faster than its sendmsg for one buffer. */
@@ -404,6 +407,12 @@ static enum sh_start_result start(struct sh_endpoint *endpoint, struct sh_work *
         .cb.send = on_completion,
         .user_data = work,
     };
+#if UCP_API_VERSION >= UCP_VERSION(1, 13)
+    if (work->region) { /* UCX has no cache in which to find it */
+        params.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
+        params.memh = work->region->handle;
+    }
+#endif
     /* Held at one meanwhile, since UCX may complete a request while it starts the next. */
     work->scratch[0] = (void *)1;
     switch (work->kind) {

@@ -17,9 +17,11 @@ mkdir -p "$WORK"
 SANITIZER_FLAGS=$(sed -n 's/^SANITIZER_CFLAGS = //p' "$BUILD/Makefile")
 
 # The caller's settings must not decide what is tested, and no traffic may leave loopback.
-unset "${!SYMHEAP_@}" "${!SHMEM_@}" "${!SMA_@}"
+unset "${!SYMHEAP_@}" "${!SHMEM_@}" "${!SMA_@}" "${!UCX_@}" "${!FI_@}"
 export PATH=$STAGE/bin:$PATH
-export UCX_NET_DEVICES=lo UCX_TLS=tcp,self FI_TCP_IFACE=lo FI_PROVIDER='tcp;ofi_rxm'
+export UCX_NET_DEVICES=lo FI_TCP_IFACE=lo
+# Naming TCP's device does not keep libfabric off an RDMA adapter.
+if compgen -G '/sys/class/infiniband/*' >/dev/null; then export FI_PROVIDER='tcp;ofi_rxm'; fi
 export HWLOC_COMPONENTS=-gl
 
 readonly SKIP_STATUS=77

@@ -50,7 +50,7 @@ placed() {
 }
 
 default_devices_work() {
-    unset UCX_NET_DEVICES UCX_TLS FI_TCP_IFACE FI_PROVIDER
+    unset UCX_NET_DEVICES FI_TCP_IFACE FI_PROVIDER
     runs ordering.c node1:1,node2:2 3
 }
 

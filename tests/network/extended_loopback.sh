@@ -5,16 +5,16 @@ source "$SOURCE/tests/lib/harness.sh"
 # shellcheck source=tests/network/common.sh
 source "$HERE/common.sh"
 
-# Preloading libucp alone brings in its own libuct and libucs, and nothing else from its folder.
+# Only UCX is put on the path, and not the PMIx and libfabric beside it.
 with_newer_ucx() {
     local folder binary
     folder=$(other_ucx_folder) || skip "prterun is not installed with a UCX of its own"
-    [[ -z $SANITIZER_FLAGS ]] || skip "a sanitizer must be the first library loaded"
-    local newer=(-x "LD_PRELOAD=$folder/libucp.so.0")
+    ln -s "$folder"/{libuc[mpst].so.0,ucx} .
+    local newer=(-x "LD_LIBRARY_PATH=$PWD")
     binary=$(program footprint.c)
     SHMEM_DEBUG=1 capture job ucx 2 "${newer[@]}" "$binary" stream
     expect_err "network: UCX $("$folder/../bin/ucx_info" -v | grep -Eom1 '[0-9]+\.[0-9]+') "
-    for binary in progress.c ordering.c floods.c restart.c; do
+    for binary in progress.c ordering.c floods.c restart.c first_contacts.c untouched.c; do
         binary=$(program "$binary")
         capture job ucx 3 "${newer[@]}" "$binary"
         expect_quiet_success
@@ -27,6 +27,19 @@ with_provider() {
     export FI_PROVIDER=$1 FI_NET_IFACE=lo FI_SOCKETS_IFACE=lo FI_UDP_IFACE=lo
     passes ofi 2 progress.c target-away sender-away
     passes ofi 2 ordering.c fence signals
+}
+
+# No file fits there, so none can be left behind either.
+with_small_dev_shm() {
+    local binary
+    unshare --map-root-user --mount true 2>/dev/null || skip "cannot create user namespaces"
+    use_layout "$1"
+    binary=$(program footprint.c)
+    capture limited unshare --map-root-user --mount \
+        bash -ec 'mount -t tmpfs -o size=4k,nr_inodes=1 tmpfs /dev/shm; exec "$@"' - \
+        oshrun -np 3 "$binary" two-contexts
+    expect_quiet_success
+    [[ -z $OUT ]] || fail "the transport printed something"
 }
 
 idles() {
@@ -55,6 +68,7 @@ for provider in net sockets 'udp;ofi_rxd'; do
     check "libfabric's provider $provider" with_provider "$provider"
 done
 for layout in ucx ofi; do
+    check "$layout: nothing is needed of /dev/shm" with_small_dev_shm $layout
     check "$layout: an idle PE uses under 1% of a core" idles $layout
     check "$layout: finalize waits for traffic, 80 times" finalize_waits_for_traffic $layout
 done

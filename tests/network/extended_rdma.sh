@@ -6,7 +6,7 @@ source "$SOURCE/tests/lib/harness.sh"
 GUEST=$SOURCE/tests/rigs/guest.sh
 
 both_transports_on_soft_roce() {
-    local reason progress ordering footprint
+    local reason progress ordering footprint untouched
     use_layout ucx
     use_layout ofi
     [[ -z $SANITIZER_FLAGS ]] || skip "sanitized programs are too slow in the QEMU guest"
@@ -14,8 +14,9 @@ both_transports_on_soft_roce() {
     progress=$(program progress.c)
     ordering=$(program ordering.c)
     footprint=$(program footprint.c)
+    untouched=$(program untouched.c)
     capture "$GUEST" bash "$HERE/rdma_guest.sh" "$STAGE/bin/oshrun" \
-        "$progress" "$ordering" "$footprint" ucx ofi
+        "$progress" "$ordering" "$footprint" "$untouched" ucx ofi
     expect_status 0
     expect_out "^passed ucx"
     expect_out "^passed ofi"

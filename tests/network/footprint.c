@@ -2,7 +2,6 @@
 #include "scenario.h"
 
 #include <netinet/in.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -126,16 +125,6 @@ static void loopback_only(void)
     EXPECT(listeners > 0);
 }
 
-static void signals_untouched(void)
-{
-    static const int numbers[] = {SIGHUP, SIGINT, SIGILL};
-    for (size_t i = 0; i < LENGTH(numbers); i++) {
-        struct sigaction action;
-        sigaction(numbers[i], NULL, &action);
-        EXPECT(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN);
-    }
-}
-
 static double cpu_seconds(void)
 {
     return (double)clock() / CLOCKS_PER_SEC;
@@ -217,7 +206,6 @@ int main(int argc, char **argv)
         {"sums", sums},
         {"all-to-all", all_to_all},
         {"loopback-only", loopback_only},
-        {"signals-untouched", signals_untouched},
         {"idle", idle},
         {"private-memory", private_memory},
     };

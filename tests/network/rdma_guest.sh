@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Runs inside the guest: rdma_guest.sh OSHRUN PROGRESS ORDERING FOOTPRINT TRANSPORT...
+# Runs inside the guest: rdma_guest.sh OSHRUN PROGRESS ORDERING FOOTPRINT UNTOUCHED TRANSPORT...
 # Prints "passed TRANSPORT" for each that ran the programs on the RDMA device.
 set -u
-oshrun=$1 progress=$2 ordering=$3 footprint=$4
+oshrun=$1 progress=$2 ordering=$3 footprint=$4 untouched=$5
 
 export SYMHEAP_PES_PER_NODE=1 SHMEM_DEBUG=1 HWLOC_COMPONENTS=-gl
 export UCX_TLS=rc,ud UCX_UD_VERBS_ETH_DGID_CHECK=n
@@ -13,20 +13,22 @@ on_rdma() {
     local output
     output=$(timeout 100 "$oshrun" -np "$@" 2>&1) &&
         grep -Eq 'network: (UCX [0-9.]+ with RDMA|libfabric verbs)' <<<"$output" &&
-        grep -Eq 'PE 0: .*port 0: .* [1-9][0-9]* RDMA transfers' <<<"$output" && return
+        grep -Eq 'PE 0: .*port [01]: .* [1-9][0-9]* RDMA transfers' <<<"$output" && return
     tail -n 12 <<<"$output"
     return 1
 }
 
-for transport in "${@:5}"; do
+for transport in "${@:6}"; do
     export SYMHEAP_TRANSPORT=$transport
     on_rdma 2 "$progress" target-away forks &&
         on_rdma 2 "$ordering" fence signals atomics stack strides growth threads &&
+        on_rdma 2 "$untouched" &&
         on_rdma 3 "$ordering" quiet && echo "passed $transport"
 done
 
-# With TCP allowed too, UCX would listen on the guest's other interface if it were left to choose.
-SYMHEAP_TRANSPORT=ucx UCX_TLS=rc,ud,tcp timeout 100 "$oshrun" -np 2 "$footprint" loopback-only 2>&1 |
+# By default TCP is allowed too, and UCX by itself would listen on the guest's other interface.
+unset UCX_TLS
+SYMHEAP_TRANSPORT=ucx timeout 100 "$oshrun" -np 2 "$footprint" loopback-only 2>&1 |
     grep 'network: '
 ((PIPESTATUS[0] != 0)) || echo "passed loopback"
 true

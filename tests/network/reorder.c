@@ -7,13 +7,17 @@
  *   REORDER_SEED        seeds the choices, with the PE's and the endpoint's number
  *   REORDER_NO_KEYS     if set, no memory can be opened to peers
  *   REORDER_NO_BUFFERS  if set, message buffers need registering, and that fails
+ *   REORDER_MEDDLE      if set, opening and closing change signals and variables, and start threads
  *   REORDER_CORRUPT     if set, a put's offset is spoiled on the way */
 #include "transports/batch.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     MAX_HELD = 64,
@@ -92,6 +96,35 @@ static uint64_t random_below(struct sh_endpoint *endpoint, uint64_t limit)
     return (uint64_t)nrand48(endpoint->random) % limit;
 }
 
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+/* As one network library or another does. */
+static void meddle(void)
+{
+    static char stack[1 << 16];
+    if (!getenv("REORDER_MEDDLE"))
+        return;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, idle, NULL) == 0)
+        pthread_detach(thread);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGUSR2, SIG_DFL);
+    signal(SIGRTMAX - 1, SIG_IGN);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_flags = SA_NOCLDSTOP}, NULL);
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    setenv("REORDER_ADDED", "module", 1);
+    setenv("REORDER_CHANGED", "module", 1);
+    unsetenv("REORDER_REMOVED");
+}
+
 static bool open_transport(const struct sh_transport_host *library,
                            struct sh_transport_traits *traits, struct sh_error *error)
 {
@@ -101,6 +134,7 @@ static bool open_transport(const struct sh_transport_host *library,
         snprintf(error->text, sizeof error->text, "REORDER_MODULE names no module");
         return false;
     }
+    meddle();
     host = library;
     inner = dlsym(module, "sh_transport_module");
     corrupts = getenv("REORDER_CORRUPT");
@@ -123,6 +157,7 @@ static bool open_transport(const struct sh_transport_host *library,
 static void close_transport(void)
 {
     allow(0, "close");
+    meddle();
     inner->close();
 }
 
@@ -136,6 +171,7 @@ static struct sh_endpoint *open_endpoint(struct sh_port *port, void *address, si
                                          struct sh_error *error)
 {
     allow(0, "open_endpoint");
+    meddle();
     struct sh_endpoint *wrapped = inner->open_endpoint(port, address, address_size, error);
     if (!wrapped)
         return NULL;
@@ -153,6 +189,7 @@ static struct sh_endpoint *open_endpoint(struct sh_port *port, void *address, si
 static void close_endpoint(struct sh_endpoint *endpoint)
 {
     allow(0, "close_endpoint");
+    meddle();
     inner->close_endpoint(endpoint->inner);
     free(endpoint);
 }

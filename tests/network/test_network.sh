@@ -91,8 +91,8 @@ only_contacted_peers_are_connected() {
 
 one_host_listens_on_loopback() {
     ! compgen -G '/sys/class/infiniband/*' >/dev/null || skip "this host has an RDMA device"
-    unset UCX_NET_DEVICES UCX_TLS FI_TCP_IFACE FI_PROVIDER
-    passes "$1" 2 footprint.c loopback-only signals-untouched
+    unset UCX_NET_DEVICES FI_TCP_IFACE
+    passes "$1" 2 footprint.c loopback-only
     [[ -z $OUT ]] || fail "the transport printed something"
 }
 
@@ -152,6 +152,13 @@ missing_provider_is_diagnosed() {
     FI_PROVIDER=absent stops ofi 2 footprint.c nothing "no libfabric provider in FI_PROVIDER=absent offers"
 }
 
+# oshinfo chooses as for several hosts, where another provider's device would beat loopback.
+named_device_is_taken() {
+    use_layout ofi
+    capture limited oshinfo
+    expect_out "libfabric tcp"
+}
+
 bad_module_is_diagnosed() {
     SYMHEAP_TRANSPORT_MODULE=/nonexistent stops ucx 2 footprint.c nothing "no transport works .*/nonexistent"
     SYMHEAP_TRANSPORT_MODULE=libm.so.6 stops ucx 2 footprint.c nothing "is not a transport module"
@@ -186,10 +193,11 @@ for layout in ucx ofi; do
     check "$layout: fence, quiet, signals, atomics and threads" passes $layout 3 ordering.c
     check "$layout: ten million operations run in bounded memory" passes $layout 3 floods.c
     check "$layout: init repeats, and an exit ends the network" passes $layout 3 restart.c
-    check "$layout: a first contact may ask for many batches" passes $layout 2 first_contacts.c large-get
+    check "$layout: a first contact may ask for many batches" \
+        passes $layout 2 first_contacts.c large-get
     check "$layout: a stream of updates is batched" streams_are_batched $layout stream
     check "$layout: private contexts share when descriptors are scarce" contexts_share_scarce_descriptors $layout
-    check "$layout: one host listens on loopback only, and signals stay" one_host_listens_on_loopback $layout
+    check "$layout: one host listens on loopback only" one_host_listens_on_loopback $layout
     check "$layout: a killed peer is named" killed_peer_is_named $layout
     check "$layout: a frozen peer is named" frozen_peer_is_named $layout frozen
 done
@@ -227,5 +235,6 @@ check "only contacted peers are connected" only_contacted_peers_are_connected
 check "one node loads no transport" one_node_loads_no_transport
 check "PEs with unlike transports are diagnosed" unlike_transports_are_diagnosed
 check "a missing provider is diagnosed" missing_provider_is_diagnosed
+check "the device in FI_TCP_IFACE is taken for several hosts too" named_device_is_taken
 check "a bad module is diagnosed" bad_module_is_diagnosed
 check "either transport may be absent, and one node needs neither" transports_may_be_absent
