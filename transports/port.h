@@ -39,6 +39,8 @@ struct sh_traffic {
     uint64_t operations, requests, replies, acknowledgements, transfers;
 };
 
+struct sh_first_contact;
+
 struct sh_port {
     pthread_mutex_t lock;
     atomic_uint contenders; /* pollers stand back for these */
@@ -52,6 +54,8 @@ struct sh_port {
     enum sh_urgency urgency;     /* no channel's is higher */
     uint64_t load;               /* of unacknowledged requests */
     unsigned open_batches;
+
+    struct sh_first_contact *first_contacts; /* of this poll, to be connected when it returns */
 
     struct sh_buffer *buffers;
     struct sh_work *spare_buffers[2];       /* usual and large */
@@ -71,10 +75,17 @@ struct sh_port {
 
     struct {
         bool happened;
+        bool lacked_memory;
         int pe; /* -1 if unknown */
         uint64_t age_ns;
         char reason[160];
     } failure;
+
+    /* Since the last check: calls that were refused memory and achieved nothing, and work done. */
+    struct {
+        uint64_t refusals, finished;
+        uint64_t age_ns;
+    } shortage;
 
     uint64_t discarded; /* takes the replies that nobody wants */
     struct sh_traffic traffic;
@@ -86,7 +97,8 @@ struct sh_network {
     const struct sh_job *job;
     const struct sh_transport *transport;
     struct sh_transport_traits traits;
-    size_t largest_data; /* in one record */
+    size_t largest_data;   /* in one record */
+    bool endpoints_meddle; /* opening one changes the process's signals or environment */
     struct sh_port *ports[SH_MAX_PORTS];
     atomic_uint port_count;
     atomic_bool stopping; /* peers may now close their ends */
@@ -112,6 +124,13 @@ SH_INLINE void sh_port_unlock(struct sh_port *port)
 }
 
 /* The rest need the lock. */
+
+/* Gives the channel a route, unless it has one. Not from the transport's callbacks. */
+void sh_port_connect(struct sh_port *port, struct sh_channel *channel, const void *address,
+                     size_t size);
+/* The same from the receive callback. What the channel sends meanwhile waits in the backlog. */
+void sh_port_connect_after_poll(struct sh_port *port, struct sh_channel *channel,
+                                const void *address, size_t size);
 
 /* One of at least `size` bytes. */
 struct sh_buffer *sh_port_take_buffer(struct sh_port *port, size_t size);

@@ -1,18 +1,23 @@
 /* A transport for tests. It wraps a real one and takes every liberty that the contract allows:
  * it delays and reorders messages and transfers, refuses work as busy, and fails to register.
  * Its messages and transfers are small, so that ordinary programs split theirs and use RDMA.
+ * It also aborts the process if the library makes a call that the contract forbids in a callback.
  *
  *   REORDER_MODULE      the path of the real module
  *   REORDER_SEED        seeds the choices, with the PE's and the endpoint's number
  *   REORDER_NO_KEYS     if set, no memory can be opened to peers
  *   REORDER_NO_BUFFERS  if set, message buffers need registering, and that fails
+ *   REORDER_MEDDLE      if set, opening and closing change signals and variables, and start threads
  *   REORDER_CORRUPT     if set, a put's offset is spoiled on the way */
 #include "transports/batch.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     MAX_HELD = 64,
@@ -39,6 +44,46 @@ static const struct sh_transport_host *host;
 static const struct sh_transport *inner;
 static bool corrupts;
 
+/* The innermost callback that this thread is in. */
+enum callback { IN_NONE = 1, IN_RECEIVED = 2, IN_FINISHED = 4, IN_FAILED = 8 };
+static _Thread_local enum callback current = IN_NONE;
+
+static void allow(unsigned callbacks, const char *call)
+{
+    if (current & (callbacks | IN_NONE))
+        return;
+    fprintf(stderr, "the library called %s from a callback that may not\n", call);
+    abort();
+}
+
+static enum callback enter(enum callback callback)
+{
+    enum callback outer = current;
+    current = callback;
+    return outer;
+}
+
+static void received(struct sh_port *port, const void *message, size_t size)
+{
+    enum callback outer = enter(IN_RECEIVED);
+    host->received(port, message, size);
+    current = outer;
+}
+
+static void finished(struct sh_work *work)
+{
+    enum callback outer = enter(IN_FINISHED);
+    host->finished(work);
+    current = outer;
+}
+
+static void failed(struct sh_port *port, struct sh_channel *channel, const char *reason)
+{
+    enum callback outer = enter(IN_FAILED);
+    host->failed(port, channel, reason);
+    current = outer;
+}
+
 static uint64_t now_ns(void)
 {
     struct timespec now;
@@ -51,6 +96,35 @@ static uint64_t random_below(struct sh_endpoint *endpoint, uint64_t limit)
     return (uint64_t)nrand48(endpoint->random) % limit;
 }
 
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+/* As one network library or another does. */
+static void meddle(void)
+{
+    static char stack[1 << 16];
+    if (!getenv("REORDER_MEDDLE"))
+        return;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, idle, NULL) == 0)
+        pthread_detach(thread);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGUSR2, SIG_DFL);
+    signal(SIGRTMAX - 1, SIG_IGN);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_flags = SA_NOCLDSTOP}, NULL);
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    setenv("REORDER_ADDED", "module", 1);
+    setenv("REORDER_CHANGED", "module", 1);
+    unsetenv("REORDER_REMOVED");
+}
+
 static bool open_transport(const struct sh_transport_host *library,
                            struct sh_transport_traits *traits, struct sh_error *error)
 {
@@ -60,10 +134,16 @@ static bool open_transport(const struct sh_transport_host *library,
         snprintf(error->text, sizeof error->text, "REORDER_MODULE names no module");
         return false;
     }
+    meddle();
     host = library;
     inner = dlsym(module, "sh_transport_module");
     corrupts = getenv("REORDER_CORRUPT");
-    if (!inner->open(host, traits, error))
+    static struct sh_transport_host watched;
+    watched = *host;
+    watched.received = received;
+    watched.finished = finished;
+    watched.failed = failed;
+    if (!inner->open(&watched, traits, error))
         return false;
     traits->message_size = SH_MIN_MESSAGE;
     if (traits->tail_from != SIZE_MAX)
@@ -76,6 +156,8 @@ static bool open_transport(const struct sh_transport_host *library,
 
 static void close_transport(void)
 {
+    allow(0, "close");
+    meddle();
     inner->close();
 }
 
@@ -88,6 +170,8 @@ static uint64_t number_in(const char *variable)
 static struct sh_endpoint *open_endpoint(struct sh_port *port, void *address, size_t *address_size,
                                          struct sh_error *error)
 {
+    allow(0, "open_endpoint");
+    meddle();
     struct sh_endpoint *wrapped = inner->open_endpoint(port, address, address_size, error);
     if (!wrapped)
         return NULL;
@@ -104,6 +188,8 @@ static struct sh_endpoint *open_endpoint(struct sh_port *port, void *address, si
 
 static void close_endpoint(struct sh_endpoint *endpoint)
 {
+    allow(0, "close_endpoint");
+    meddle();
     inner->close_endpoint(endpoint->inner);
     free(endpoint);
 }
@@ -111,6 +197,7 @@ static void close_endpoint(struct sh_endpoint *endpoint)
 static struct sh_route *connect_route(struct sh_endpoint *endpoint, struct sh_channel *channel,
                                       const void *address, size_t address_size)
 {
+    allow(0, "connect");
     return inner->connect(endpoint->inner, channel, address, address_size);
 }
 
@@ -124,6 +211,7 @@ static void corrupt(struct sh_work *work)
 
 static enum sh_start_result start(struct sh_endpoint *endpoint, struct sh_work *work)
 {
+    allow(work->kind == SH_WORK_SEND ? IN_RECEIVED : 0, "start");
     if (endpoint->count == MAX_HELD || random_below(endpoint, 16) == 0)
         return SH_WORK_BUSY;
     if (corrupts)
@@ -145,24 +233,27 @@ static void release_due_work(struct sh_endpoint *endpoint)
         if (result != SH_WORK_BUSY)
             endpoint->held[i] = endpoint->held[--endpoint->count];
         if (result == SH_WORK_DONE)
-            host->finished(held.work);
+            finished(held.work);
     }
 }
 
 static bool poll_endpoint(struct sh_endpoint *endpoint)
 {
+    allow(0, "poll");
     release_due_work(endpoint);
     return inner->poll(endpoint->inner);
 }
 
 static int arm(struct sh_endpoint *endpoint)
 {
+    allow(0, "arm");
     return endpoint->count ? SH_ARM_NEVER : inner->arm(endpoint->inner);
 }
 
 static struct sh_region *add_region(struct sh_endpoint *endpoint, void *base, size_t size,
                                     enum sh_work_kind use, struct sh_packed_key *key)
 {
+    allow(IN_RECEIVED, "add_region");
     if ((key && getenv("REORDER_NO_KEYS")) || (use == SH_WORK_SEND && getenv("REORDER_NO_BUFFERS")))
         return NULL;
     return inner->add_region(endpoint->inner, base, size, use, key);
@@ -170,11 +261,13 @@ static struct sh_region *add_region(struct sh_endpoint *endpoint, void *base, si
 
 static void remove_region(struct sh_endpoint *endpoint, struct sh_region *region)
 {
+    allow(IN_FINISHED, "remove_region");
     inner->remove_region(endpoint->inner, region);
 }
 
 static struct sh_remote_key *unpack_key(struct sh_route *route, const struct sh_packed_key *key)
 {
+    allow(0, "unpack_key");
     return inner->unpack_key(route, key);
 }
 
