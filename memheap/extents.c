@@ -1,7 +1,5 @@
 #include "memheap/backing.h"
 
-#include "memheap/image.h"
-
 #include <pthread.h>
 #include <sys/mman.h>
 

@@ -3,7 +3,6 @@
 #include "base/machine.h"
 #include "memheap/backing.h"
 #include "memheap/globals.h"
-#include "memheap/image.h"
 #include "memheap/neighbours.h"
 #include "memheap/numa.h"
 #include "memheap/reserve.h"
@@ -121,9 +120,4 @@ bool sh_space_node_is_mapped(enum sh_segment segment)
             return false;
     }
     return true;
-}
-
-bool sh_space_is_constant(const void *address, size_t bytes)
-{
-    return sh_image_holds_constant(address, bytes);
 }

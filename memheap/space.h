@@ -4,7 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/job.h"
-/* TEMP */ bool sh_image_holds_data(const void *address, size_t bytes);
+#include "memheap/image.h"
 
 #include <stdbool.h>
 
@@ -30,7 +30,8 @@ struct sh_peer {
 struct sh_space {
     unsigned npes; /* 0 outside init and finalize, so that every translation fails */
     /* By world PE. Only this PE's and its neighbours' entries are ever written; the rest stay on
-     * the kernel's zero page. Programs may remember its address, so it outlives finalize. */
+     * the kernel's zero page. Programs take its address for a constant, so it is chosen at load and
+     * outlives finalize. */
     struct sh_peer *peers;
     struct sh_view own[SH_SEGMENT_COUNT];
     bool has_gaps; /* a view of globals spans addresses that are not theirs */
@@ -101,7 +102,5 @@ void sh_space_stop(void);
 
 /* Whether this PE has mapped that segment of every PE of its node. True of an absent segment. */
 bool sh_space_node_is_mapped(enum sh_segment segment);
-
-bool sh_space_is_constant(const void *address, size_t bytes);
 
 #endif

@@ -56,7 +56,7 @@ const struct sh_tool_interface symheap_tool_interface = {
     .get = get,
     .pause = sh_wait_pause,
     .locate = sh_locate,
-    .is_constant = sh_space_is_constant,
+    .is_constant = sh_image_holds_constant,
     .team_members = sh_team_members,
     .die = sh_die,
 };

@@ -40,7 +40,7 @@ static __attribute__((cold)) _Noreturn void die_of_bad_address(const char *routi
     sh_die(routine,
            "address 0x%" PRIxPTR " is %s; use memory from shmem_malloc, or a writable global or "
            "static variable of the executable",
-           (uintptr_t)address, sh_space_is_constant(address, 1) ? "read-only" : "not symmetric");
+           (uintptr_t)address, sh_image_holds_constant(address, 1) ? "read-only" : "not symmetric");
 }
 
 SH_INLINE struct sh_place place_of(const char *routine, const void *address, size_t bytes)
@@ -78,7 +78,7 @@ SH_INLINE struct target source_of(const char *routine, const struct sh_context *
                                   const void *address, size_t bytes, int pe)
 {
     struct sh_place place;
-    if (SH_UNLIKELY(!sh_locate(address, bytes, &place)) && sh_space_is_constant(address, bytes))
+    if (SH_UNLIKELY(!sh_locate(address, bytes, &place)) && sh_image_holds_constant(address, bytes))
         return (struct target){.pe = world_pe(routine, context, pe), .mapped = (void *)address};
     return target_of(routine, context, address, bytes, pe);
 }
@@ -90,7 +90,7 @@ void *sh_pointer(const void *address, int pe)
         return NULL;
     if (sh_locate(address, 1, &place))
         return sh_mapped(place, 1, pe);
-    return sh_space_is_constant(address, 1) ? (void *)address : NULL;
+    return sh_image_holds_constant(address, 1) ? (void *)address : NULL;
 }
 
 static void put(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
@@ -190,6 +190,7 @@ static void fetch(const char *routine, struct sh_context *context, void *fetched
                   struct sh_atomic atomic, int pe, enum sh_net_mode mode)
 {
     struct target target = word_of(routine, context, word, atomic, pe);
+    sh_honour_fence(atomic);
     if (target.mapped)
         sh_word_write(fetched, atomic.width, sh_local_atomic(target.mapped, atomic));
     else

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-static void remember(struct sh_known_ranges *known, uint64_t generation, struct sh_range range)
+static void remember(struct sh_known_ranges *known, uint64_t generation,
+                     struct sh_checked_range range)
 {
     if (known->generation != generation)
         *known = (struct sh_known_ranges){.generation = generation};
@@ -41,7 +42,7 @@ static _Noreturn void outside_blocks(const struct sh_call *call, struct sh_buffe
     sh_misuse(call, "%s is in the heap but in no allocated block; check the index", buffer.name);
 }
 
-static struct sh_range block_holding(const struct sh_call *call, struct sh_buffer buffer)
+static struct sh_checked_range block_holding(const struct sh_call *call, struct sh_buffer buffer)
 {
     struct sh_block block;
     if (!sh_blocks_find((uintptr_t)buffer.start, &block))
@@ -55,7 +56,7 @@ static struct sh_range block_holding(const struct sh_call *call, struct sh_buffe
                   "elements or allocate more",
                   buffer.name, block.bytes, sh_site_text(block.allocated_at).text,
                   buffer.bytes - room);
-    return (struct sh_range){block.start, block.bytes};
+    return (struct sh_checked_range){block.start, block.bytes};
 }
 
 void sh_check_symmetric_slowly(const struct sh_call *call, struct sh_known_ranges *known,
@@ -72,7 +73,7 @@ void sh_check_symmetric_slowly(const struct sh_call *call, struct sh_known_range
         remember(known, generation, block_holding(call, (struct sh_buffer){name, start, bytes}));
     } else if (runtime->locate(start, bytes, &place)) {
         const struct sh_view *view = &runtime->space->own[place.segment];
-        remember(known, generation, (struct sh_range){(uintptr_t)view->base, view->size});
+        remember(known, generation, (struct sh_checked_range){(uintptr_t)view->base, view->size});
     } else if (!runtime->is_constant(start, bytes)) {
         sh_misuse(call,
                   "the %zu bytes at %s are not symmetric; use a global or static variable, or "

@@ -19,15 +19,15 @@ _Noreturn void sh_null_buffer(const struct sh_call *call, const char *name);
 void sh_check_disjoint(const struct sh_call *call, struct sh_buffer a, struct sh_buffer b);
 
 /* The remembered range that holds the bytes, or NULL. */
-SH_INLINE const struct sh_range *sh_known_range(const struct sh_known_ranges *known,
-                                                const void *start, size_t bytes)
+SH_INLINE const struct sh_checked_range *sh_known_range(const struct sh_known_ranges *known,
+                                                        const void *start, size_t bytes)
 {
     /* Relaxed: the program must itself order a free before another thread's use of the block. */
     if (SH_UNLIKELY(known->generation !=
                     atomic_load_explicit(&sh_blocks_generation, memory_order_relaxed)))
         return NULL;
-    for (const struct sh_range *range = known->ranges; range < known->ranges + SH_KNOWN_RANGES;
-         range++) {
+    for (const struct sh_checked_range *range = known->ranges;
+         range < known->ranges + SH_KNOWN_RANGES; range++) {
         size_t offset = (uintptr_t)start - range->start;
         if (offset < range->bytes && bytes <= range->bytes - offset)
             return range;

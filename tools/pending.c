@@ -60,7 +60,7 @@ static uint64_t checksum(const unsigned char *bytes, size_t size)
 
 /* Freeing a buffer of any size may give its pages back. `known` is the pages last found mapped,
  * which spare the next puts from them the system call. */
-static bool is_mapped(const void *start, size_t bytes, struct sh_range *known)
+static bool is_mapped(const void *start, size_t bytes, struct sh_checked_range *known)
 {
     struct sh_place place;
     size_t offset = (uintptr_t)start - known->start;
@@ -68,7 +68,8 @@ static bool is_mapped(const void *start, size_t bytes, struct sh_range *known)
         sh_session.runtime->locate(start, bytes, &place))
         return true;
     size_t page = sh_page_size(), slack = (uintptr_t)start % page;
-    *known = (struct sh_range){(uintptr_t)start - slack, (bytes + slack + page - 1) / page * page};
+    *known = (struct sh_checked_range){(uintptr_t)start - slack,
+                                       (bytes + slack + page - 1) / page * page};
     return msync((char *)start - slack, known->bytes, MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
@@ -98,7 +99,7 @@ static bool is_listed(int pe, const int *pes, size_t count)
 static void complete(struct sh_pending *pending, const int *pes, size_t pe_count)
 {
     size_t kept = 0, count = pending->count;
-    struct sh_range mapped = {0};
+    struct sh_checked_range mapped = {0};
     for (size_t i = 0; i < count; i++) {
         const struct sh_pending_put *put = &pending->puts[i];
         size_t bytes = sh_call_bytes(&put->call);

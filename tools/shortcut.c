@@ -12,7 +12,7 @@ bool sh_shortcut_clear(struct sh_thread *thread, const void *word, size_t size)
         thread->cleared = (struct sh_cleared_words){sh_blocks_generation, 0, SIZE_MAX};
         return true;
     }
-    const struct sh_range *range = sh_known_range(&thread->known, word, size);
+    const struct sh_checked_range *range = sh_known_range(&thread->known, word, size);
     /* The last few bytes are left out, so that one comparison serves words of every size. */
     if (range && range->bytes >= LARGEST_WORD)
         thread->cleared = (struct sh_cleared_words){thread->known.generation, range->start,

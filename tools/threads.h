@@ -12,7 +12,7 @@ enum { SH_KNOWN_RANGES = 8 };
 struct sh_known_ranges {
     uint64_t generation;
     unsigned next;
-    struct sh_range {
+    struct sh_checked_range {
         uintptr_t start;
         size_t bytes;
     } ranges[SH_KNOWN_RANGES];

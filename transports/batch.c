@@ -108,6 +108,8 @@ SH_INLINE const char *atomic(struct decoder *decoder, uint64_t head, bool fetche
         request.op >= SH_ATOMIC_OP_COUNT)
         return bad_word;
     prefetch_ahead(decoder);
+    if (fetches && request.op == SH_ATOMIC_FETCH) /* a load, which could overtake earlier records */
+        sh_cpu_complete_stores();
     uint64_t earlier = sh_local_atomic(word, request);
     if (fetches)
         sh_word_write(decoder->target->reply(decoder->channel, request.width), request.width,

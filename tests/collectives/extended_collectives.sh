@@ -43,7 +43,7 @@ placed_on() {
     "$HOSTS" up 3
     printf 'node%s\n' "$@" >placement
     local run=(limited "$HOSTS" run --host "$(paste -s -d , placement)" --map-by seq -np $#
-        -x UCX_NET_DEVICES=net0 -x UCX_TLS -x SYMHEAP_TRANSPORT=ucx)
+        -x UCX_NET_DEVICES=net0 -x SYMHEAP_TRANSPORT=ucx)
     # shellcheck disable=SC2016 # each PE's shell expands these
     "${run[@]}" sh -c 'echo "$PMIX_RANK $(uname -n)"' | sort -n | cut -d ' ' -f 2 | diff - placement
     # Only the status counts: prterun sometimes warns of a harmless race with its own agent.

@@ -16,7 +16,7 @@ USERS_PATH=/usr/bin:/bin
 as_user() {
     local become=()
     ((EUID != 0)) || become=(setpriv --reuid=65534 --regid=65534 --clear-groups)
-    "${become[@]}" env -i PATH="$USERS_PATH" UCX_NET_DEVICES=lo UCX_TLS=tcp,self timeout 60 "$@"
+    "${become[@]}" env -i PATH="$USERS_PATH" UCX_NET_DEVICES=lo timeout 60 "$@"
 }
 
 enter_users_folder() {

@@ -4,8 +4,6 @@ source "$SOURCE/tests/lib/harness.sh"
 source "$SOURCE/tests/conformance/programs.sh"
 
 export TSAN_OPTIONS=halt_on_error=1 TEST_SECONDS=180
-# UCX's memory hooks patch the functions that the sanitizers intercept.
-export UCX_MEM_EVENTS=no UCX_MEM_MMAP_HOOK_MODE=none
 
 library_is_instrumented() {
     nm -D "$STAGE"/lib/libshmem.so | grep -Eq '__(asan|tsan)_' || fail "built without a sanitizer"

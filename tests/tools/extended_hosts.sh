@@ -20,7 +20,7 @@ start_hosts() {
 
 # plain SETTING=VALUE PROGRAM...: the documented form, with two PEs on each host.
 plain() {
-    limited "$HOSTS" run -n 4 -x UCX_NET_DEVICES -x UCX_TLS -x LD_PRELOAD="$TOOLS" -x "$@"
+    limited "$HOSTS" run -n 4 -x UCX_NET_DEVICES -x LD_PRELOAD="$TOOLS" -x "$@"
 }
 
 checker() {
@@ -45,7 +45,7 @@ profile() {
     start_hosts
     capture limited "$HOSTS" exec node1 env SYMHEAP_PRTERUN="$HOSTS_LAUNCHER" oshrun \
         --prtemca plm_ssh_agent "$HOSTS agent" --host node1:2,node2:2 --bind-to none -np 4 \
-        -x UCX_NET_DEVICES -x UCX_TLS --profile run.html "$(program traffic.c)" known correct
+        -x UCX_NET_DEVICES --profile run.html "$(program traffic.c)" known correct
     expect_status 0
     expect_json run.json '[.pes[] | [.host, ([.traffic[][2]] | add)]]' \
         '[["node1",805],["node1",1605],["node2",2405],["node2",3205]]'
