@@ -1,9 +1,9 @@
 noinst_LTLIBRARIES += memheap/libmemheap.la
 memheap_libmemheap_la_SOURCES = \
+	memheap/agreement.h \
 	memheap/allocator.c memheap/allocator.h \
 	memheap/backing.h \
 	memheap/budget.c memheap/budget.h \
-	memheap/call.h \
 	memheap/extents.c memheap/extents.h \
 	memheap/fingerprint.c memheap/fingerprint.h \
 	memheap/fork_order.c memheap/fork_order.h \

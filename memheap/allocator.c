@@ -9,22 +9,22 @@
 
 enum { LOW, HIGH };
 
-struct sh_block {
+struct sh_allocator_node {
     struct sh_range range;
-    struct sh_block *child[2];
+    struct sh_allocator_node *child[2];
     struct sh_range span; /* from the subtree's first block to its last */
     size_t widest_gap;    /* within the span */
     int height;
 };
 
-static int height(const struct sh_block *tree)
+static int height(const struct sh_allocator_node *tree)
 {
     return tree ? tree->height : 0;
 }
 
-static struct sh_block *summarize(struct sh_block *tree)
+static struct sh_allocator_node *summarize(struct sh_allocator_node *tree)
 {
-    const struct sh_block *low = tree->child[LOW], *high = tree->child[HIGH];
+    const struct sh_allocator_node *low = tree->child[LOW], *high = tree->child[HIGH];
     tree->span = tree->range;
     tree->widest_gap = 0;
     if (low) {
@@ -40,27 +40,28 @@ static struct sh_block *summarize(struct sh_block *tree)
     return tree;
 }
 
-static struct sh_block *raise_child(struct sh_block *tree, int side)
+static struct sh_allocator_node *raise_child(struct sh_allocator_node *tree, int side)
 {
-    struct sh_block *child = tree->child[side];
+    struct sh_allocator_node *child = tree->child[side];
     tree->child[side] = child->child[!side];
     child->child[!side] = summarize(tree);
     return summarize(child);
 }
 
-static struct sh_block *balance(struct sh_block *tree)
+static struct sh_allocator_node *balance(struct sh_allocator_node *tree)
 {
     int lean = height(tree->child[HIGH]) - height(tree->child[LOW]);
     if (abs(lean) < 2)
         return summarize(tree);
     int side = lean > 0 ? HIGH : LOW;
-    struct sh_block *child = tree->child[side];
+    struct sh_allocator_node *child = tree->child[side];
     if (height(child->child[!side]) > height(child->child[side]))
         tree->child[side] = raise_child(child, !side);
     return raise_child(tree, side);
 }
 
-static struct sh_block *insert(struct sh_block *tree, struct sh_block *block)
+static struct sh_allocator_node *insert(struct sh_allocator_node *tree,
+                                        struct sh_allocator_node *block)
 {
     if (!tree)
         return summarize(block);
@@ -69,7 +70,7 @@ static struct sh_block *insert(struct sh_block *tree, struct sh_block *block)
     return balance(tree);
 }
 
-static struct sh_block *erase(struct sh_block *tree, size_t start)
+static struct sh_allocator_node *erase(struct sh_allocator_node *tree, size_t start)
 {
     if (start != tree->range.start) {
         int side = start > tree->range.start ? HIGH : LOW;
@@ -77,11 +78,11 @@ static struct sh_block *erase(struct sh_block *tree, size_t start)
         return balance(tree);
     }
     if (!tree->child[HIGH]) {
-        struct sh_block *low = tree->child[LOW];
+        struct sh_allocator_node *low = tree->child[LOW];
         free(tree);
         return low;
     }
-    const struct sh_block *next = tree->child[HIGH];
+    const struct sh_allocator_node *next = tree->child[HIGH];
     while (next->child[LOW])
         next = next->child[LOW];
     tree->range = next->range;
@@ -101,7 +102,8 @@ static size_t align(const struct search *search, size_t offset)
 }
 
 /* `room` reaches from the block before the subtree to the block after it. */
-static bool first_fit(const struct sh_block *tree, struct sh_range room, struct search *search)
+static bool first_fit(const struct sh_allocator_node *tree, struct sh_range room,
+                      struct search *search)
 {
     if (!tree) {
         search->found = align(search, room.start);
@@ -114,26 +116,26 @@ static bool first_fit(const struct sh_block *tree, struct sh_range room, struct 
            first_fit(tree->child[HIGH], (struct sh_range){tree->range.end, room.end}, search);
 }
 
-static void enter_newest(struct sh_allocator *books)
+static void enter_newest(struct sh_allocator *allocator)
 {
-    if (!sh_range_size(books->newest))
+    if (!sh_range_size(allocator->newest))
         return;
-    struct sh_block *entry = sh_alloc(1, sizeof *entry);
-    entry->range = books->newest;
-    books->root = insert(books->root, entry);
-    books->newest = (struct sh_range){0};
+    struct sh_allocator_node *entry = sh_alloc(1, sizeof *entry);
+    entry->range = allocator->newest;
+    allocator->root = insert(allocator->root, entry);
+    allocator->newest = (struct sh_range){0};
 }
 
-struct sh_range sh_allocator_find(struct sh_allocator *books, size_t size, size_t alignment,
+struct sh_range sh_allocator_find(struct sh_allocator *allocator, size_t size, size_t alignment,
                                   size_t origin, size_t capacity)
 {
-    enter_newest(books);
+    enter_newest(allocator);
     size = sh_round_up(size, SH_BLOCK_GRAIN);
     struct sh_range all = {0, capacity};
     /* A gap this wide fits whatever its alignment, so the search never turns back. Trying each
      * narrower gap can take linear time, and is the last resort of a full heap. */
     struct search search = {size, alignment, origin, .width = size + alignment - SH_BLOCK_GRAIN};
-    const struct sh_block *root = books->root;
+    const struct sh_allocator_node *root = allocator->root;
     if (root && sh_max(root->widest_gap, root->span.start) < size) {
         search.found = align(&search, root->span.end);
     } else if (!first_fit(root, all, &search)) {
@@ -144,20 +146,20 @@ struct sh_range sh_allocator_find(struct sh_allocator *books, size_t size, size_
     return (struct sh_range){search.found, search.found + size};
 }
 
-void sh_allocator_add(struct sh_allocator *books, struct sh_range block)
+void sh_allocator_add(struct sh_allocator *allocator, struct sh_range block)
 {
-    enter_newest(books);
-    books->newest = block;
-    books->used += sh_range_size(block);
+    enter_newest(allocator);
+    allocator->newest = block;
+    allocator->used += sh_range_size(block);
 }
 
-void sh_allocator_remove(struct sh_allocator *books, struct sh_range block)
+void sh_allocator_remove(struct sh_allocator *allocator, struct sh_range block)
 {
-    if (block.end == books->newest.end)
-        books->newest = (struct sh_range){0};
+    if (block.end == allocator->newest.end)
+        allocator->newest = (struct sh_range){0};
     else
-        books->root = erase(books->root, block.start);
-    books->used -= sh_range_size(block);
+        allocator->root = erase(allocator->root, block.start);
+    allocator->used -= sh_range_size(block);
 }
 
 /* Whether the block holds the offset. If not, it bounds the gap around it. */
@@ -175,12 +177,13 @@ static bool narrow(struct sh_range *around, struct sh_range block, size_t offset
     return true;
 }
 
-bool sh_allocator_look_up(const struct sh_allocator *books, size_t offset, struct sh_range *around)
+bool sh_allocator_look_up(const struct sh_allocator *allocator, size_t offset,
+                          struct sh_range *around)
 {
     *around = (struct sh_range){0, SIZE_MAX};
-    if (narrow(around, books->newest, offset))
+    if (narrow(around, allocator->newest, offset))
         return true;
-    for (const struct sh_block *tree = books->root; tree;) {
+    for (const struct sh_allocator_node *tree = allocator->root; tree;) {
         if (narrow(around, tree->range, offset))
             return true;
         tree = tree->child[offset < tree->range.start ? LOW : HIGH];
@@ -188,7 +191,7 @@ bool sh_allocator_look_up(const struct sh_allocator *books, size_t offset, struc
     return false;
 }
 
-static void free_tree(struct sh_block *tree)
+static void free_tree(struct sh_allocator_node *tree)
 {
     if (!tree)
         return;
@@ -197,8 +200,8 @@ static void free_tree(struct sh_block *tree)
     free(tree);
 }
 
-void sh_allocator_clear(struct sh_allocator *books)
+void sh_allocator_clear(struct sh_allocator *allocator)
 {
-    free_tree(books->root);
-    *books = (struct sh_allocator){0};
+    free_tree(allocator->root);
+    *allocator = (struct sh_allocator){0};
 }

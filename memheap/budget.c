@@ -36,6 +36,5 @@ size_t sh_budget_addressable(const struct sh_job *job, size_t wanted)
 /* Half the share stays free of pages that the program may never touch. */
 bool sh_budget_allows_huge(size_t share, size_t size, size_t total, bool zeroed)
 {
-    return sh_settings.huge_pages != SH_HUGE_PAGES_OFF && size >= SH_HUGE_PAGE &&
-           !(zeroed && size > LARGEST_DENSE_ZEROS) && total <= share / 2;
+    return size >= SH_HUGE_PAGE && !(zeroed && size > LARGEST_DENSE_ZEROS) && total <= share / 2;
 }

@@ -203,7 +203,8 @@ void sh_globals_start(const struct sh_job *job)
         size_t size = sh_range_size(pages);
         sh_numa_claim((void *)pages.start, size);
         total += size;
-        if (sh_budget_allows_huge(sh_budget_share(job), total, size, true))
+        if (sh_settings.huge_pages != SH_HUGE_PAGES_OFF &&
+            sh_budget_allows_huge(sh_budget_share(job), total, size, true))
             make_huge(segment, pages);
     }
 }

@@ -180,7 +180,7 @@ static void start(const char *routine)
         start_network();
     sh_teams_start(sh_control_team_area(), shares_control);
     require_one_program(routine);
-    sh_heap_start(job);
+    sh_heap_start(&sh_state.heap, job, sh_heap_plan_from_settings());
     settle_reachability(routine);
 
     sh_inline_map_open();
@@ -195,7 +195,7 @@ static void stop(void)
     sh_inline_map_close();
     sh_wait_set_watcher(NULL);
     sh_teams_stop();
-    sh_heap_stop();
+    sh_heap_stop(&sh_state.heap);
     sh_space_stop();
     sh_launch_note_idle();
     sh_state.was_finalized = true;

@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/job.h"
+#include "memheap/heap.h"
 
 #include <stdbool.h>
 
@@ -15,6 +16,7 @@ struct sh_state {
     bool partly_mapped;    /* some neighbour is reached both directly and through the transport */
     bool is_forked_child;
     atomic_bool uses_threads; /* the program asked for thread support, or about it */
+    struct sh_heap heap;      /* shmem_malloc's */
 };
 
 extern SH_HIDDEN struct sh_state sh_state;

@@ -18,7 +18,7 @@ static void *allocate(const char *routine, size_t size, size_t alignment, bool z
     if (!size)
         return NULL;
     complete_traffic();
-    return sh_heap_allocate(routine, size, alignment, zeroed);
+    return sh_heap_allocate(&sh_state.heap, routine, size, alignment, zeroed);
 }
 
 static void *allocate_aligned(const char *routine, size_t alignment, size_t size)
@@ -42,7 +42,7 @@ static void release(const char *routine, void *block)
         return;
     sh_require_init(routine);
     complete_traffic();
-    sh_heap_free(routine, block);
+    sh_heap_free(&sh_state.heap, routine, block);
 }
 
 static void *resize(const char *routine, void *block, size_t size)
@@ -55,7 +55,7 @@ static void *resize(const char *routine, void *block, size_t size)
     }
     sh_require_init(routine);
     complete_traffic();
-    return sh_heap_resize(routine, block, size);
+    return sh_heap_resize(&sh_state.heap, routine, block, size);
 }
 
 SH_API(void *, shmem_malloc, (size_t size))
@@ -113,7 +113,7 @@ SH_API(void, shfree, (void *ptr))
 SH_API(void, shmemx_heap_info, (shmemx_heap_info_t * info))
 {
     sh_require_init(SH_ROUTINE);
-    struct sh_heap_info heap = sh_heap_info();
+    struct sh_heap_info heap = sh_heap_info(&sh_state.heap);
     *info = (shmemx_heap_info_t){heap.base,  heap.size,      heap.used,
                                  heap.limit, heap.page_size, heap.backend};
 }

@@ -39,7 +39,7 @@ static size_t model_fit(const struct model *model, size_t size, size_t alignment
     return SIZE_MAX;
 }
 
-static void allocate_in_both(struct sh_allocator *books, struct model *model, unsigned *seed)
+static void allocate_in_both(struct sh_allocator *allocator, struct model *model, unsigned *seed)
 {
     size_t asked = 1 + (size_t)rand_r(seed) % (rand_r(seed) % 8 ? 300 : 9000);
     size_t alignment = GRAIN << (rand_r(seed) % 3 ? 0 : rand_r(seed) % 7);
@@ -48,7 +48,7 @@ static void allocate_in_both(struct sh_allocator *books, struct model *model, un
     if (expected == SIZE_MAX)
         expected = model_fit(model, size, alignment, size);
 
-    struct sh_range block = sh_allocator_find(books, asked, alignment, 0, CAPACITY);
+    struct sh_range block = sh_allocator_find(allocator, asked, alignment, 0, CAPACITY);
     assert_int_equal(sh_range_size(block), size);
     assert_int_equal(block.start % alignment, 0);
     if (expected == SIZE_MAX) {
@@ -58,19 +58,19 @@ static void allocate_in_both(struct sh_allocator *books, struct model *model, un
         return;
     }
     assert_int_equal(block.start, expected);
-    sh_allocator_add(books, block);
+    sh_allocator_add(allocator, block);
     mark(model, block, true);
     model->blocks[model->count++] = block;
     model->used += size;
 }
 
-static void free_in_both(struct sh_allocator *books, struct model *model, unsigned *seed)
+static void free_in_both(struct sh_allocator *allocator, struct model *model, unsigned *seed)
 {
     size_t index = (size_t)rand_r(seed) % model->count;
     struct sh_range block = model->blocks[index], found;
-    assert_true(sh_allocator_look_up(books, block.end - 1, &found));
+    assert_true(sh_allocator_look_up(allocator, block.end - 1, &found));
     assert_memory_equal(&found, &block, sizeof block);
-    sh_allocator_remove(books, block);
+    sh_allocator_remove(allocator, block);
     mark(model, block, false);
     model->blocks[index] = model->blocks[--model->count];
     model->used -= sh_range_size(block);
@@ -80,7 +80,7 @@ static void free_in_both(struct sh_allocator *books, struct model *model, unsign
         first--;
     while (last < GRAINS && !model->live[last])
         last++;
-    assert_false(sh_allocator_look_up(books, block.start, &found));
+    assert_false(sh_allocator_look_up(allocator, block.start, &found));
     assert_int_equal(found.start, first * GRAIN);
     assert_int_equal(found.end, last == GRAINS ? SIZE_MAX : last * GRAIN);
 }
@@ -90,39 +90,39 @@ static void agrees_with_the_model(void **state)
     (void)state;
     for (unsigned run = 1; run <= 10; run++) {
         unsigned seed = run;
-        struct sh_allocator books = {0};
+        struct sh_allocator allocator = {0};
         struct model model = {0};
         for (int step = 0; step < 10000; step++) {
             int percent_allocations = step / 1000 % 2 ? 35 : 75; /* fills up, then drains */
             if (!model.count || rand_r(&seed) % 100 < percent_allocations)
-                allocate_in_both(&books, &model, &seed);
+                allocate_in_both(&allocator, &model, &seed);
             else
-                free_in_both(&books, &model, &seed);
-            assert_int_equal(books.used, model.used);
+                free_in_both(&allocator, &model, &seed);
+            assert_int_equal(allocator.used, model.used);
         }
-        sh_allocator_clear(&books);
+        sh_allocator_clear(&allocator);
     }
 }
 
 static void an_empty_heap_yields_one_block_of_its_size(void **state)
 {
     (void)state;
-    struct sh_allocator books = {0};
-    assert_int_equal(sh_allocator_find(&books, CAPACITY, GRAIN, 0, CAPACITY).end, CAPACITY);
-    assert_int_equal(sh_allocator_find(&books, CAPACITY, CAPACITY, 0, CAPACITY).end, CAPACITY);
+    struct sh_allocator allocator = {0};
+    assert_int_equal(sh_allocator_find(&allocator, CAPACITY, GRAIN, 0, CAPACITY).end, CAPACITY);
+    assert_int_equal(sh_allocator_find(&allocator, CAPACITY, CAPACITY, 0, CAPACITY).end, CAPACITY);
 }
 
 static void aligns_the_address_and_not_the_offset(void **state)
 {
     (void)state;
-    struct sh_allocator books = {0};
-    assert_int_equal(sh_allocator_find(&books, 1, 4096, 1024, CAPACITY).start, 3072);
+    struct sh_allocator allocator = {0};
+    assert_int_equal(sh_allocator_find(&allocator, 1, 4096, 1024, CAPACITY).start, 3072);
 }
 
-static size_t take(struct sh_allocator *books, size_t size, size_t alignment)
+static size_t take(struct sh_allocator *allocator, size_t size, size_t alignment)
 {
-    struct sh_range block = sh_allocator_find(books, size, alignment, 0, SIZE_MAX / 2);
-    sh_allocator_add(books, block);
+    struct sh_range block = sh_allocator_find(allocator, size, alignment, 0, SIZE_MAX / 2);
+    sh_allocator_add(allocator, block);
     return block.start;
 }
 
@@ -130,16 +130,16 @@ static size_t take(struct sh_allocator *books, size_t size, size_t alignment)
 static void holds_a_million_blocks(void **state)
 {
     (void)state;
-    struct sh_allocator books = {0};
+    struct sh_allocator allocator = {0};
     for (size_t i = 0; i < MILLION; i++)
-        assert_int_equal(take(&books, 1, GRAIN), i * GRAIN);
+        assert_int_equal(take(&allocator, 1, GRAIN), i * GRAIN);
     for (size_t i = 1; i < MILLION; i += 2)
-        sh_allocator_remove(&books, (struct sh_range){i * GRAIN, (i + 1) * GRAIN});
+        sh_allocator_remove(&allocator, (struct sh_range){i * GRAIN, (i + 1) * GRAIN});
     for (size_t i = 0; i < MILLION / 10; i++) /* each gap is wide enough, and misaligned */
-        assert_int_equal(take(&books, 1, 2 * GRAIN), (MILLION + 2 * i) * GRAIN);
+        assert_int_equal(take(&allocator, 1, 2 * GRAIN), (MILLION + 2 * i) * GRAIN);
     for (size_t i = 1; i < MILLION; i += 2)
-        assert_int_equal(take(&books, 1, GRAIN), i * GRAIN);
-    sh_allocator_clear(&books);
+        assert_int_equal(take(&allocator, 1, GRAIN), i * GRAIN);
+    sh_allocator_clear(&allocator);
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-/* Pinning and the handover of descriptors, in a job of one PE. */
+/* Heaps, pinning and the handover of descriptors, in a job of one PE. */
 #include "memheap/handover.h"
 #include "memheap/heap.h"
 
@@ -26,19 +26,21 @@ static const struct sh_job job = {
     .agree_max = agree_max,
 };
 
+static struct sh_heap heap;
+
 static int start(void **state)
 {
     (void)state;
     sh_settings = (struct sh_settings){.huge_pages = SH_HUGE_PAGES_OFF};
     sh_space_start(&job, 1);
-    sh_heap_start(&job);
+    sh_heap_start(&heap, &job, sh_heap_plan_from_settings());
     return 0;
 }
 
 static int stop(void **state)
 {
     (void)state;
-    sh_heap_stop();
+    sh_heap_stop(&heap);
     sh_space_stop();
     return 0;
 }
@@ -46,16 +48,42 @@ static int stop(void **state)
 static void only_unpinned_extents_are_given_back(void **state)
 {
     (void)state;
-    char *block = sh_heap_allocate("test", LARGE, 0, false);
+    char *block = sh_heap_allocate(&heap, "test", LARGE, 0, false);
     assert_int_equal(sh_extent_count(SH_SEGMENT_HEAP), 2);
     block[0] = block[LARGE - 1] = 1;
     sh_extent_pin(SH_SEGMENT_HEAP, 1);
-    sh_heap_free("test", block);
+    sh_heap_free(&heap, "test", block);
     assert_int_equal(block[0], 0);
     assert_int_equal(block[LARGE - 1], 1);
 
-    assert_ptr_equal(sh_heap_allocate("test", LARGE, 0, true), block);
+    assert_ptr_equal(sh_heap_allocate(&heap, "test", LARGE, 0, true), block);
     assert_int_equal(block[LARGE - 1], 0);
+}
+
+static void two_heaps_share_nothing(void **state)
+{
+    (void)state;
+    struct sh_heap second;
+    struct sh_heap_plan plan = {.segment = SH_SEGMENT_MORE_GLOBALS, /* which this program lacks */
+                                .size = {.given = true, .bytes = 2 * LARGE},
+                                .backend = SH_BACKEND_SYSV,
+                                .huge_pages = SH_HUGE_PAGES_OFF};
+    assert_int_equal(sh_extent_count(plan.segment), 0);
+    sh_heap_start(&second, &job, plan);
+    char *first_block = sh_heap_allocate(&heap, "test", LARGE, 0, false);
+    char *second_block = sh_heap_allocate(&second, "test", LARGE, 0, false);
+    first_block[0] = 1;
+    second_block[0] = 2;
+    assert_string_equal(sh_heap_info(&second).backend, "sysv");
+    assert_string_equal(sh_heap_info(&heap).backend, "mmap");
+
+    sh_heap_free(&heap, "test", first_block);
+    assert_int_equal(sh_heap_info(&heap).used, 0);
+    assert_int_equal(sh_heap_info(&second).used, LARGE);
+    assert_int_equal(second_block[0], 2);
+    assert_null(sh_heap_allocate(&second, "test", 2 * LARGE, 0, false));
+    sh_heap_stop(&second);
+    assert_non_null(sh_heap_allocate(&heap, "test", 2 * LARGE, 0, false));
 }
 
 static bool is_handed_over(const struct sh_contact *contact, size_t index)
@@ -86,6 +114,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(only_unpinned_extents_are_given_back, start, stop),
+        cmocka_unit_test_setup_teardown(two_heaps_share_nothing, start, stop),
         cmocka_unit_test_setup_teardown(a_descriptor_needs_the_secret_and_an_extent, start, stop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,11 +1,11 @@
 /* One collective call on the heap, whose steps succeed on all PEs or on none. */
-#ifndef SH_MEMHEAP_CALL_H
-#define SH_MEMHEAP_CALL_H
+#ifndef SH_MEMHEAP_AGREEMENT_H
+#define SH_MEMHEAP_AGREEMENT_H
 
 #include "base/diag.h"
 #include "base/job.h"
 
-struct sh_call {
+struct sh_agreement {
     const struct sh_job *job;
     const char *routine;
     uint32_t arguments;    /* a digest, which must be the same on every PE */
@@ -13,8 +13,8 @@ struct sh_call {
     struct sh_error error; /* why it failed here */
 };
 
-static inline void sh_call_begin(struct sh_call *call, const struct sh_job *job,
-                                 const char *routine, uint32_t arguments)
+static inline void sh_agreement_begin(struct sh_agreement *call, const struct sh_job *job,
+                                      const char *routine, uint32_t arguments)
 {
     call->job = job;
     call->routine = routine;
@@ -23,7 +23,7 @@ static inline void sh_call_begin(struct sh_call *call, const struct sh_job *job,
 
 /* A barrier. Returns whether the step succeeded on every PE. One word carries it all: the first
  * PE to fail wins the maximum, and without a failure some PE notices any unequal arguments. */
-static inline bool sh_call_agree(struct sh_call *call, bool succeeded)
+static inline bool sh_agree(struct sh_agreement *call, bool succeeded)
 {
     uint64_t failure = succeeded ? 0 : (uint64_t)(call->job->npes - call->job->me);
     uint64_t own = failure << 32 | call->arguments, highest = own;
@@ -36,14 +36,14 @@ static inline bool sh_call_agree(struct sh_call *call, bool succeeded)
 }
 
 /* A barrier that ends the job, with one message, unless the step succeeded on every PE. */
-static inline void sh_call_require(struct sh_call *call, bool succeeded)
+static inline void sh_agree_or_die(struct sh_agreement *call, bool succeeded)
 {
-    if (sh_call_agree(call, succeeded))
+    if (sh_agree(call, succeeded))
         return;
     if (call->reports)
         sh_die(call->routine, "%s", call->error.text);
     for (;;) /* the PE that reports never joins this barrier, and ends the job */
-        sh_call_agree(call, true);
+        sh_agree(call, true);
 }
 
 #endif
