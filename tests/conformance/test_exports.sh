@@ -33,7 +33,8 @@ exports_only_the_interface() {
 }
 
 every_routine_has_its_twin() {
-    diff <({ routines && exported | grep ^shmemx_; } | sort) <(exported | sed -n 's/^p//p')
+    diff <({ routines && exported | grep ^shmemx_; } | sort) \
+        <(exported | grep -Evx "$PRIVATE" | sed -n 's/^p//p')
 }
 
 # With lazy binding, the dynamic linker logs a function when it is first called and not before.
