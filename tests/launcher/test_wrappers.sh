@@ -67,3 +67,12 @@ moved_tree() {
     expect_runs ./a.out
 }
 check "a moved installation works, through a link and with blanks in its path" moved_tree
+
+build_id() {
+    SYMHEAP_CC='cc -Wl,--build-id=none' oshcc "${sanitize[@]}" "$HERE/hello.c"
+    readelf -n a.out | grep 'Build ID'
+    oshcc "${sanitize[@]}" -Wl,--build-id=0x1234abcd "$HERE/hello.c"
+    readelf -n a.out | grep 'Build ID: 1234abcd$'
+    [[ $(oshcc -showme:link) == *--build-id* && $(oshcc -show -c x.c) != *--build-id* ]]
+}
+check "programs get a build ID, and the user's own choice wins" build_id
