@@ -4,9 +4,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <pty.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -17,6 +20,7 @@ enum {
     READ_SIZE = 64 << 10,
     LONGEST_LINE = 16 << 20, /* beyond this, a line is passed on in parts */
     PROMPT_DELAY_MS = 200,   /* a terminal is shown an unfinished line after this much silence */
+    STALL_SECONDS = 3,
 };
 
 struct stream;
@@ -42,6 +46,8 @@ static struct stream *streams;
 static size_t stream_count;
 static int finish_fd;
 static pthread_t copier;
+static _Atomic pid_t copier_id;
+static atomic_bool stalls_are_limited;
 
 void output_prepare(int npes)
 {
@@ -57,7 +63,7 @@ void output_prepare(int npes)
         quit(EXIT_FAILURE, "cannot make an event descriptor: %m");
 }
 
-/* C buffers by line only on a terminal, so a user who watches one must give each PE one too. */
+/* A program that a user watches should see a terminal, as it would without oshrun. */
 static bool open_terminal(int ends[2])
 {
     struct termios modes;
@@ -88,8 +94,12 @@ int output_open(int target)
 static void write_all(struct sink *sink, const char *bytes, size_t size)
 {
     while (size > 0 && !sink->error) {
-        ssize_t written = write(sink->fd, bytes, size);
+        /* In small pieces, a slow reader's progress shows. */
+        bool is_timed = atomic_load(&stalls_are_limited);
+        ssize_t written = write(sink->fd, bytes, is_timed && size > PIPE_BUF ? PIPE_BUF : size);
         if (written >= 0) {
+            if (is_timed)
+                alarm(STALL_SECONDS);
             bytes += written;
             size -= (size_t)written;
         } else if (errno == EAGAIN) {
@@ -179,6 +189,7 @@ static bool copy_ready_streams(struct pollfd *watched)
 
 static void *copy_output(void *unused)
 {
+    atomic_store(&copier_id, gettid());
     struct pollfd *watched = sh_alloc(stream_count + 1, sizeof *watched);
     while (copy_ready_streams(watched)) {
     }
@@ -198,6 +209,22 @@ void output_start(void)
     errno = pthread_create(&copier, NULL, copy_output, NULL);
     if (errno)
         quit(EXIT_FAILURE, "cannot start a thread: %m; see ulimit -u");
+}
+
+static void only_interrupt(int signal)
+{
+    (void)signal;
+}
+
+bool output_limit_stalls(void)
+{
+    if (atomic_exchange(&stalls_are_limited, true))
+        return false;
+    alarm(STALL_SECONDS);
+    /* Cuts short a long write that is under way. */
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = only_interrupt}, NULL);
+    tgkill(getpid(), atomic_load(&copier_id), SIGURG);
+    return true;
 }
 
 bool output_finish(void)

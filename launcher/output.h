@@ -13,6 +13,10 @@ int output_open(int target);
 
 void output_start(void);
 
+/* From now on, SIGALRM ends this process if the reader takes nothing for a few seconds. Returns
+ * false if that was so already. A signal handler may call it. */
+bool output_limit_stalls(void);
+
 /* Once the PEs are gone: copies what is left. Returns false, having said why, if output was lost.
  */
 bool output_finish(void);

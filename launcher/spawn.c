@@ -46,6 +46,11 @@ void spawn_take_environment(const struct options *options)
     /* Open MPI 4 would take each PE for a job of its own, not knowing this launcher. */
     if (!getenv("OMPI_MCA_schizo"))
         environment_set(&common_environment, "OMPI_MCA_schizo=^orte");
+    /* The library has C's stdout buffered by line. These two keep buffers of their own. */
+    if (!getenv("PYTHONUNBUFFERED"))
+        environment_set(&common_environment, "PYTHONUNBUFFERED=1");
+    if (!getenv("GFORTRAN_UNBUFFERED_PRECONNECTED"))
+        environment_set(&common_environment, "GFORTRAN_UNBUFFERED_PRECONNECTED=y");
     struct words of_job = environment_of_job(options);
     environment_export(&common_environment, &of_job);
     has_tools = environment_asks_for_tools(&of_job);

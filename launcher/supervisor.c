@@ -19,7 +19,6 @@ enum {
     EXIT_GRACE_MS = 300,       /* likewise after a nonzero exit, as one may be printing why */
     FAILURE_GRACE_MS = 500,    /* from SIGTERM to SIGKILL, after a failure */
     SIGNAL_GRACE_MS = 3000,    /* for the PEs' handlers, after a signal that ends the job */
-    LAST_OUTPUT_SECONDS = 1,   /* for a stalled reader, after such a signal */
 };
 
 struct pe {
@@ -279,17 +278,30 @@ static void start_pes(struct job *job, const struct options *options, const stru
     }
 }
 
-/* Only output is left, and its reader may have stalled: a signal must still end this process. */
-static void stop_supervising(const struct job *job, sigset_t *watched)
+/* Other signals often come twice, to oshrun and to its group, and must not cut the output short. */
+static void on_late_signal(int signal, siginfo_t *info, void *context)
 {
-    if (job->cause == CAUSE_REQUEST) {
-        /* A second copy of the signal may be on its way, and must not cut the output short. */
-        alarm(LAST_OUTPUT_SECONDS);
-        return;
+    (void)context;
+    if (!output_limit_stalls() && signal_is_from_keyboard(signal, info->si_code))
+        _exit(STATUS_SIGNALLED + signal);
+}
+
+/* Only output is left, and its reader may have stalled: a signal must still end this process. */
+static void stop_supervising(const struct job *job, const sigset_t *watched)
+{
+    if (job->cause == CAUSE_REQUEST)
+        output_limit_stalls();
+    struct sigaction action = {.sa_sigaction = on_late_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigset_t ending;
+    sigemptyset(&ending);
+    for (int signal = 1; signal < NSIG; signal++) {
+        if (sigismember(watched, signal) == 1 &&
+            (signal_ends_job(signal) || signal == SIGNAL_GUARD_DIED)) {
+            sigaction(signal, &action, NULL);
+            sigaddset(&ending, signal);
+        }
     }
-    sigdelset(watched, SIGUSR1);
-    sigdelset(watched, SIGUSR2);
-    pthread_sigmask(SIG_UNBLOCK, watched, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &ending, NULL);
 }
 
 /* The cause comes after the PEs' output, where the user will see it. */

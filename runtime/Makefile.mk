@@ -17,12 +17,15 @@ runtime_libshmem_la_SOURCES = \
 	runtime/context.c runtime/context.h \
 	runtime/control.c runtime/control.h \
 	runtime/ending.c runtime/ending.h \
+	runtime/foreign_launcher.c runtime/foreign_launcher.h \
 	runtime/global_exit.c runtime/global_exit.h \
+	runtime/identity.c runtime/identity.h \
 	runtime/inline_map.c runtime/inline_map.h \
 	runtime/launch.c runtime/launch.h \
 	runtime/leaving.c runtime/leaving.h \
 	runtime/lifecycle.c runtime/lifecycle.h \
 	runtime/lock.c runtime/lock.h \
+	runtime/main_thread.c runtime/main_thread.h \
 	runtime/monitor.c runtime/monitor.h \
 	runtime/open_mpi.c \
 	runtime/pe_set.h \

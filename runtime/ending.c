@@ -9,6 +9,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -21,14 +22,17 @@ void sh_ending_set_hooks(struct sh_ending_hooks chosen)
     hooks = chosen;
 }
 
-void sh_end_communication(void)
+/* Returns false if a global exit came first. */
+static bool end_communication(void)
 {
     sh_contexts_quiet_all();
-    sh_leave();
+    if (!sh_leave())
+        return false;
     if (hooks.after_last_finalize) {
         hooks.after_last_finalize();
         sh_contexts_quiet_all();
-        sh_leave();
+        if (!sh_leave())
+            return false;
     }
     sh_monitor_stop();
     sh_contexts_stop();
@@ -37,6 +41,13 @@ void sh_end_communication(void)
         sh_net_stop();
         sh_state.networked = false;
     }
+    return true;
+}
+
+void sh_end_communication(void)
+{
+    if (!end_communication())
+        sh_global_exit_absorb_failure();
 }
 
 static void abort_job(void)
@@ -63,9 +74,19 @@ static void note_exit_status(int status, void *unused)
 static void on_main_thread_exit(void *unused)
 {
     (void)unused;
-    if (getpid() == own_process && atomic_load(&sh_state.open_inits) == 0)
+    if (getpid() == own_process && atomic_load(&sh_state.open_inits) == 0 &&
+        !sh_global_exit_is_under_way())
         sh_launch_disconnect();
 }
+
+static void on_exit_called(void *unused)
+{
+    (void)unused;
+    sh_global_exit_note_exit();
+}
+
+/* glibc's hook for C++'s thread_local objects, which exit destroys before it runs any handler. */
+int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *within_library);
 
 void sh_ending_install(void)
 {
@@ -75,9 +96,20 @@ void sh_ending_install(void)
     sh_diag_set_fatal_hooks((struct sh_fatal_hooks){sh_global_exit_absorb_failure, abort_job});
     pthread_atfork(NULL, NULL, become_forked_child);
     on_exit(note_exit_status, NULL);
+    if (gettid() != own_process)
+        return;
+    __cxa_thread_atexit_impl(on_exit_called, NULL, &own_process);
     static pthread_key_t key;
-    if (gettid() == own_process && pthread_key_create(&key, on_main_thread_exit) == 0)
+    if (pthread_key_create(&key, on_main_thread_exit) == 0)
         pthread_setspecific(key, &key);
+}
+
+/* Most endings kill PEs that had no warning, and a buffer would take their last lines with it. A
+ * stream that has a buffer already was set up or used before a dlopen, and is left alone. */
+__attribute__((constructor(101))) static void buffer_output_by_line(void)
+{
+    if (__fbufsize(stdout) == 0)
+        setvbuf(stdout, NULL, _IOLBF, 0);
 }
 
 /* A destructor, so that the program's exit handlers and C++ destructors can still use the library.
@@ -86,15 +118,20 @@ __attribute__((destructor)) static void end_process(void)
 {
     if (getpid() != own_process)
         return;
-    sh_global_exit_at_exit();
-    if (atomic_load(&sh_state.open_inits) > 0) {
+    bool is_open = atomic_load(&sh_state.open_inits) > 0; /* first: a global exit clears it */
+    if (sh_global_exit_at_destructor())
+        return;
+    if (is_open) {
         if (exit_status != 0)
             return;
         /* The others may still need this PE's memory, or fail and have it killed. */
         fflush(stdout);
         if (hooks.before_implicit_finalize)
             hooks.before_implicit_finalize();
-        sh_end_communication();
+        if (!end_communication()) {
+            sh_global_exit_at_destructor();
+            return;
+        }
         atomic_store(&sh_state.open_inits, 0);
         sh_state.was_finalized = true;
     }

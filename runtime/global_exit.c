@@ -1,40 +1,60 @@
-/* Two steps, because launchers kill every PE as soon as one exits nonzero. The caller orders all
- * PEs to flush and counts their answers; only then, after its own exit handlers, does it release
- * them to exit. If that outlasts the grace period, the launcher is asked to end the job. */
+/* The caller orders every PE to exit, and waits until all have flushed their C streams. Then one
+ * thread of each PE runs exit: the caller, a thread that was exiting anyway, or one started for the
+ * purpose. Launchers kill every PE as soon as one exits nonzero, so the PEs meet twice on the way:
+ * in this library's destructor, after which nobody needs the network, and after the last destructor
+ * of any library. If all that outlasts the grace period, the launcher is asked to end the job. */
 #include "runtime/global_exit.h"
 
 #include "base/machine.h"
+#include "base/thread.h"
 #include "base/wait.h"
 #include "runtime/control.h"
 #include "runtime/launch.h"
+#include "runtime/main_thread.h"
 #include "runtime/monitor.h"
 #include "runtime/transfer.h"
+#include "transports/progress.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static const char routine[] = "shmem_global_exit";
 static const uint64_t grace_ns = 3000000000;
+static const uint64_t handler_grace_ns = 2000000000; /* on a PE that did not ask to exit */
 
 /* An order is the caller's number plus one, above the status. */
 enum { STATUS_BITS = 8, STATUS_MASK = (1 << STATUS_BITS) - 1 };
 
-static _Atomic uint64_t deadline_ns; /* 0 until an exit is under way */
+enum { SIGNAL_SKIP_HANDLER = SIGIO }; /* debuggers pass it on without stopping */
+
+enum stage { PROGRAM_HANDLERS, FIRST_MEETING, LIBRARY_DESTRUCTORS, LAST_MEETING };
+
+static _Atomic uint64_t began_ns; /* 0 until an exit is under way */
 static atomic_int exit_status;
-static atomic_bool releasing;
-static _Thread_local enum { BYSTANDER, CALLER, MONITOR } role;
+static _Atomic enum stage stage;
+static atomic_bool exit_is_taken, destructor_may_be_skipped;
+static _Thread_local bool runs_exit, is_monitor;
 
 bool sh_global_exit_is_under_way(void)
 {
-    return atomic_load(&deadline_ns) != 0 && !sh_state.is_forked_child;
+    return atomic_load(&began_ns) != 0 && !sh_state.is_forked_child;
 }
 
 static void begin(int status)
 {
     atomic_store(&exit_status, status);
     uint64_t none = 0;
-    atomic_compare_exchange_strong(&deadline_ns, &none, sh_now_ns() + grace_ns);
+    atomic_compare_exchange_strong(&began_ns, &none, sh_now_ns());
+}
+
+/* Two threads in exit would share out the handlers, and the first to finish would end both. */
+static bool take_exit(void)
+{
+    if (!runs_exit)
+        runs_exit = !atomic_exchange(&exit_is_taken, true);
+    return runs_exit;
 }
 
 static _Noreturn void await_the_end(void)
@@ -56,111 +76,229 @@ static void flush_streams(void)
     }
 }
 
-static _Noreturn void finish(void)
+static _Noreturn void leave_in_order(void)
 {
-    flush_streams();
     sh_launch_disconnect();
     _exit(atomic_load(&exit_status));
 }
 
-static void set_on_others(uint64_t *word, uint64_t value)
+static _Noreturn void give_up(void)
 {
+    if (atomic_load(&stage) >= LIBRARY_DESTRUCTORS)
+        leave_in_order();
+    sh_launch_abort(atomic_load(&exit_status));
+    _exit(atomic_load(&exit_status));
+}
+
+/* Called from within a handler, glibc's exit goes on with the next one. */
+static _Noreturn void skip_handler(void)
+{
+    if (atomic_load(&stage) == FIRST_MEETING || atomic_load(&stage) == LAST_MEETING)
+        give_up();
+    atomic_store(&destructor_may_be_skipped, true);
+    exit(atomic_load(&exit_status));
+}
+
+/* Other threads go on using what the destructors free, and handlers meet a program in mid-work. */
+static void on_fault(int signal)
+{
+    if (is_monitor)
+        give_up();
+    if (!runs_exit)
+        await_the_end();
+    sh_warn(routine, "an exit handler crashed with signal %d; going on without it", signal);
+    skip_handler();
+}
+
+static void on_handler_overdue(int signal)
+{
+    (void)signal;
+    if (!runs_exit || atomic_load(&stage) != PROGRAM_HANDLERS)
+        return;
+    sh_warn(routine, "an exit handler has not returned in time; going on without it");
+    skip_handler();
+}
+
+/* The handlers do not return, so the signal must stay unblocked in them. */
+static void catch_signal(int signal, void (*handler)(int))
+{
+    sigaction(signal, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_NODEFER}, NULL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+}
+
+static void catch_faults(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        catch_signal(faults[i], on_fault);
+}
+
+/* Acquire, here and below: the words are set by other PEs, after the work that they announce. */
+static uint64_t order_received(void)
+{
+    return __atomic_load_n(&sh_control()->exit_order, __ATOMIC_ACQUIRE);
+}
+
+static void order_others(int status)
+{
+    struct sh_control *control = sh_control();
+    uint64_t order = (uint64_t)(sh_state.job.me + 1) << STATUS_BITS | (status & STATUS_MASK);
     for (int pe = 0; pe < sh_state.job.npes; pe++) {
         if (pe == sh_state.job.me)
             continue;
-        sh_notify(routine, word, (struct sh_atomic){SH_ATOMIC_SET, 8, value, 0}, pe);
+        sh_notify(routine, &control->exit_order, (struct sh_atomic){SH_ATOMIC_SET, 8, order, 0},
+                  pe);
         sh_monitor_wake(pe);
     }
+    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_UNWATCHED);
+    while (__atomic_load_n(&control->exit_flushed, __ATOMIC_ACQUIRE) < sh_state.job.npes - 1U)
+        sh_wait_pause(&wait);
 }
 
-static void release_others(void)
+static void await_order(void)
 {
-    if (atomic_exchange(&releasing, true))
-        return;
-    set_on_others(&sh_control()->exit_released, 1);
-    sh_drain(&sh_runtime_context);
+    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_UNWATCHED);
+    while (!order_received())
+        sh_wait_pause(&wait);
+    begin((int)(order_received() & STATUS_MASK));
 }
 
 void sh_global_exit(int status)
 {
     if (sh_state.is_forked_child)
         exit(status);
-    if (role == CALLER) { /* again, from an exit handler */
-        release_others();
-        finish();
-    }
-    if (sh_global_exit_is_under_way())
-        await_the_end();
-    if (atomic_load(&sh_state.open_inits) == 0) {
+    bool is_open = atomic_load(&sh_state.open_inits) > 0; /* first: an order clears it */
+    sh_global_exit_absorb_failure();
+    if (!is_open) {
         flush_streams();
         sh_launch_abort(status);
         exit(status);
     }
 
     begin(status);
+    take_exit();
     flush_streams();
-    struct sh_control *control = sh_control();
     struct sh_atomic claim = {SH_ATOMIC_SWAP, 8, 1, 0};
-    if (sh_fetch(routine, &sh_runtime_context, &control->exit_claimed, claim, 0))
-        await_the_end(); /* another caller came first, and its status counts */
-
-    role = CALLER;
-    set_on_others(&control->exit_order,
-                  (uint64_t)(sh_state.job.me + 1) << STATUS_BITS | (status & STATUS_MASK));
-    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_UNWATCHED);
-    while (__atomic_load_n(&control->exit_flushed, __ATOMIC_ACQUIRE) < sh_state.job.npes - 1U)
-        sh_wait_pause(&wait);
+    if (sh_fetch(routine, &sh_runtime_context, &sh_control()->exit_claimed, claim, 0))
+        await_order(); /* another caller came first, and its status counts */
+    else
+        order_others(status);
     atomic_store(&sh_state.open_inits, 0); /* exit handlers must not start collectives */
-    exit(status);
+    if (!runs_exit)
+        await_the_end();
+    exit(atomic_load(&exit_status));
 }
 
-static _Noreturn void obey(uint64_t order)
+static void *exit_for_program(void *unused)
 {
-    struct sh_control *control = sh_control();
+    (void)unused;
+    runs_exit = true;
+    catch_faults();
+    catch_signal(SIGNAL_SKIP_HANDLER, on_handler_overdue);
+    exit(atomic_load(&exit_status));
+}
+
+/* Returns whether it has started a thread to run exit. */
+static bool obey(uint64_t order, pthread_t *thread)
+{
     begin((int)(order & STATUS_MASK));
+    bool program_is_exiting = atomic_exchange(&exit_is_taken, true);
     flush_streams();
-    sh_notify(routine, &control->exit_flushed, (struct sh_atomic){SH_ATOMIC_ADD, 8, 1, 0},
+    sh_notify(routine, &sh_control()->exit_flushed, (struct sh_atomic){SH_ATOMIC_ADD, 8, 1, 0},
               (int)(order >> STATUS_BITS) - 1);
-    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_UNWATCHED);
-    while (!__atomic_load_n(&control->exit_released, __ATOMIC_ACQUIRE) &&
-           sh_now_ns() < atomic_load(&deadline_ns) + grace_ns)
-        sh_wait_pause(&wait);
-    finish();
+    if (!program_is_exiting)
+        sh_main_thread_halt();
+    atomic_store(&sh_state.open_inits, 0);
+    if (!program_is_exiting)
+        *thread = sh_thread_start("symheap-exit", exit_for_program, NULL);
+    return !program_is_exiting;
 }
 
 void sh_global_exit_poll(void)
 {
-    role = MONITOR;
-    uint64_t order = __atomic_load_n(&sh_control()->exit_order, __ATOMIC_ACQUIRE);
-    if (order)
-        obey(order);
-    if (!sh_global_exit_is_under_way() || sh_now_ns() < atomic_load(&deadline_ns))
-        return;
-    if (atomic_load(&releasing))
-        finish();
-    sh_launch_abort(atomic_load(&exit_status));
-    _exit(atomic_load(&exit_status));
-}
-
-void sh_global_exit_at_exit(void)
-{
+    static bool obeyed, has_thread;
+    static pthread_t thread;
+    is_monitor = true;
+    if (!obeyed && order_received()) {
+        obeyed = true;
+        has_thread = obey(order_received(), &thread);
+    }
     if (!sh_global_exit_is_under_way())
         return;
-    if (role != CALLER)
+    uint64_t began = atomic_load(&began_ns), elapsed_ns = sh_now_ns() - began;
+    /* It is for the caller to give up on the job, unless it has stopped too. */
+    bool caller_decides = obeyed && atomic_load(&stage) < LIBRARY_DESTRUCTORS;
+    if (elapsed_ns >= (caller_decides ? 2 * grace_ns : grace_ns))
+        give_up();
+    if (has_thread && elapsed_ns >= handler_grace_ns && atomic_load(&stage) == PROGRAM_HANDLERS)
+        pthread_kill(thread, SIGNAL_SKIP_HANDLER);
+}
+
+void sh_global_exit_note_exit(void)
+{
+    if (!take_exit() && sh_global_exit_is_under_way())
         await_the_end();
+}
+
+static void meet(enum stage meeting)
+{
     flush_streams();
-    release_others();
-    if (sh_state.networked) /* the transport's destructors must not run beside its thread */
-        finish();
+    atomic_store(&stage, meeting);
+    sh_launch_meet();
+}
+
+static void after_destructors(int status, void *unused)
+{
+    (void)status, (void)unused;
+    meet(LAST_MEETING);
+    leave_in_order();
+}
+
+bool sh_global_exit_at_destructor(void)
+{
+    bool is_own = take_exit();
+    if (!sh_global_exit_is_under_way())
+        return false;
+    if (!is_own) {
+        atomic_store(&destructor_may_be_skipped, true);
+        await_the_end();
+    }
+    meet(FIRST_MEETING);
+    /* Registered while the destructors run, it runs after the last of them. */
+    on_exit(after_destructors, NULL);
+    atomic_store(&stage, LIBRARY_DESTRUCTORS);
+    if (sh_state.networked) { /* the transport's destructors must not run beside its thread */
+        catch_faults();
+        sh_progress_stop();
+    }
+    return true;
+}
+
+/* Skipping one destructor skips the rest, ours among them. */
+static void stand_in_for_destructor(int status, void *unused)
+{
+    if (!sh_global_exit_is_under_way() || !runs_exit || !atomic_load(&destructor_may_be_skipped))
+        return;
+    meet(FIRST_MEETING);
+    after_destructors(status, unused);
+}
+
+/* A handler registered before main starts runs after the destructors. */
+__attribute__((constructor)) static void register_stand_in(void)
+{
+    on_exit(stand_in_for_destructor, NULL);
 }
 
 void sh_global_exit_absorb_failure(void)
 {
     if (!sh_global_exit_is_under_way())
         return;
-    if (role == CALLER)
-        release_others();
-    if (role != BYSTANDER || atomic_load(&releasing))
-        finish();
+    if (is_monitor)
+        give_up();
+    if (runs_exit)
+        skip_handler();
     await_the_end();
 }

@@ -2,6 +2,8 @@
 
 #include "base/diag.h"
 #include "base/thread.h"
+#include "runtime/foreign_launcher.h"
+#include "runtime/identity.h"
 
 #include <pmix.h>
 #include <signal.h>
@@ -154,20 +156,6 @@ static void connect_to_server(const char *routine)
     PMIX_VALUE_RELEASE(value);
 }
 
-/* Otherwise each of the launcher's processes would quietly be PE 0 of its own job. */
-static void refuse_launcher_without_pmix(const char *routine)
-{
-    static const char *const sizes[] = {"PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
-        const char *size = getenv(sizes[i]);
-        if (size && strtol(size, NULL, 10) > 1)
-            sh_die(routine,
-                   "%s=%.20s, but the launcher offers no PMIx; use oshrun, prterun or srun "
-                   "--mpi=pmix",
-                   sizes[i], size);
-    }
-}
-
 static void tell_oshrun(bool idle)
 {
     if (!atomic_load(&connected) ||
@@ -185,11 +173,13 @@ void sh_launch_note_idle(void)
 const int *sh_launch_connect(const char *routine, struct sh_job *job)
 {
     if (epoch++ == 0) {
-        if (getenv("PMIX_NAMESPACE")) {
+        enum sh_identity identity = sh_identity_claim();
+        if (identity == SH_IDENTITY_PE) {
             connect_to_server(routine);
         } else {
             sh_diag_set_pe(0);
-            refuse_launcher_without_pmix(routine);
+            if (identity == SH_IDENTITY_NO_PMIX)
+                sh_foreign_launcher_refuse(routine);
             read_host_pes(routine, "0");
         }
     } else {
@@ -207,6 +197,21 @@ const int *sh_launch_connect(const char *routine, struct sh_job *job)
                            .exchange = exchange,
                            .lookup = lookup};
     return host_pes;
+}
+
+void sh_launch_meet(void)
+{
+    if (npes == 1 || !atomic_load(&connected))
+        return;
+    /* PMIx pairs fences by their lists. Naming each PE keeps this one apart from a fence of the
+     * whole job that the program is blocked in, as in MPI_Finalize. */
+    pmix_proc_t *everyone = calloc((size_t)npes, sizeof *everyone);
+    if (!everyone)
+        return;
+    for (int pe = 0; pe < npes; pe++)
+        everyone[pe] = process((pmix_rank_t)pe);
+    PMIx_Fence(everyone, (size_t)npes, NULL, 0);
+    free(everyone);
 }
 
 void sh_launch_disconnect(void)

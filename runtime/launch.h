@@ -11,6 +11,9 @@ const int *sh_launch_connect(const char *routine, struct sh_job *job);
 /* After the last finalize, until the next init. */
 void sh_launch_note_idle(void);
 
+/* A barrier for PEs that are exiting, which needs no transport. It ignores failures. */
+void sh_launch_meet(void);
+
 /* At process exit only, because PMIx cannot be relied on to connect twice. It tells the launcher
  * that this PE ends in good order. */
 void sh_launch_disconnect(void);

@@ -90,6 +90,8 @@ static void die_if_hopeless(const struct sh_wait *wait)
 
 static void watch(struct sh_wait *wait)
 {
+    if (sh_global_exit_is_under_way() && __atomic_load_n(&sh_control()->has_left, __ATOMIC_RELAXED))
+        return;                      /* sh_leave is about to give up */
     sh_global_exit_absorb_failure(); /* a collective in an exit handler */
     die_if_hopeless(wait);
     if (pthread_mutex_trylock(&asking))
@@ -111,7 +113,7 @@ void sh_leaving_start(void)
 
 /* A barrier of its own: it must not pair up with a collective that another PE is still in, and a
  * launcher's fence would count a later shmem_global_exit as a failure. */
-void sh_leave(void)
+bool sh_leave(void)
 {
     const struct sh_job *job = &sh_state.job;
     struct sh_control *control = sh_control();
@@ -124,8 +126,12 @@ void sh_leave(void)
                   (int)((job->me + (1L << round)) % job->npes));
         int awaited = (int)((job->me + job->npes - (1L << round)) % job->npes);
         struct sh_wait wait = sh_wait_for("shmem_finalize", awaited);
-        while (__atomic_load_n(arrivals, __ATOMIC_ACQUIRE) < times_left)
+        while (__atomic_load_n(arrivals, __ATOMIC_ACQUIRE) < times_left) {
+            if (sh_global_exit_is_under_way())
+                return false;
             sh_wait_pause(&wait);
+        }
     }
     finish_questions();
+    return true;
 }

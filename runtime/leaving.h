@@ -2,10 +2,13 @@
 #ifndef SH_RUNTIME_LEAVING_H
 #define SH_RUNTIME_LEAVING_H
 
+#include <stdbool.h>
+
 /* From now on, a long wait checks whether it can still end, and that a peer still answers. */
 void sh_leaving_start(void);
 
-/* Call with all traffic complete. Returns when every PE has called it as often. */
-void sh_leave(void);
+/* Call with all traffic complete. Returns when every PE has called it as often, or false as soon
+ * as a global exit is under way. */
+bool sh_leave(void);
 
 #endif

@@ -28,7 +28,18 @@ global_exit_ends_the_step() {
     expect_status 42
 }
 
+child_is_alone() {
+    local parent child
+    parent=$(program "$SOURCE/tests/launcher/parent.c")
+    child=$(program "$SOURCE/tests/launcher/hello.c")
+    capture limited "${SRUN[@]}" -n 2 "$parent" during "'$child'"
+    expect_status 0
+    expect_out '^parent 1 of 2$'
+    expect_out '^PE 0 of 1 '
+}
+
 check "srun runs programs on shared memory" with_slurm chapters_pass shm "setup legacy rma"
 check "srun runs programs over the network" with_slurm chapters_pass mixed "atomics collectives"
 check "srun returns the status of global_exit" with_slurm global_exit_ends_the_step
+check "a PE's child is a job of one under srun" with_slurm child_is_alone
 check "srun runs a program that also uses MPI" with_slurm with_mpi system shm mpi shmem "${SRUN[@]}"

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# shmem_global_exit ends every PE as exit would: C++ streams and Fortran units are flushed.
+source "$SOURCE/tests/lib/harness.sh"
+source "$SOURCE/tests/conformance/programs.sh"
+
+# Line N of each file starts with N - 1.
+expect_all_output() {
+    local pe
+    expect_status 7
+    [[ $(sort <<<"$OUT") == "$(printf 'output of PE %d\n' 0 1 2)" ]] || fail "expected 3 lines"
+    for pe in 0 1 2; do
+        awk '$1 != NR - 1 { exit 1 } END { if (!NR) exit 1 }' "file-$pe" || fail "file-$pe is wrong"
+    done
+}
+
+# streams_are_flushed JOB LAYOUT HOW [WARNING]
+streams_are_flushed() {
+    capture "$1" "$2" 3 "$(program exit_streams.cpp)" "$3"
+    expect_all_output
+    if (($# > 3)); then
+        expect_err "PE 1: warning: shmem_global_exit: $4"
+        [[ $ERR != *oshrun:* ]] || fail "expected an orderly end"
+    else
+        [[ $1 == prterun_job || -z $ERR ]] || fail "expected nothing on stderr"
+    fi
+}
+
+units_are_flushed() {
+    command -v gfortran >/dev/null || skip "gfortran is not installed"
+    # shellcheck disable=SC2086 # SANITIZER_FLAGS is a list of words
+    SYMHEAP_CC=gfortran oshcc $SANITIZER_FLAGS -o units "$HERE/exit_units.f90"
+    capture "$1" "$2" 3 ./units
+    expect_all_output
+    [[ $1 == prterun_job || -z $ERR ]] || fail "expected nothing on stderr"
+}
+
+for layout in shm ucx ofi; do
+    check "C++ streams are flushed on every PE, $layout" streams_are_flushed job "$layout" wait
+    check "Fortran units are flushed on every PE, $layout" units_are_flushed job "$layout"
+done
+check "C++ streams are flushed under prterun" streams_are_flushed prterun_job mixed wait
+check "Fortran units are flushed under prterun" units_are_flushed prterun_job mixed
+for how in compute write sleep return race; do
+    check "C++ streams are flushed while the others $how" streams_are_flushed job shm "$how"
+done
+check "a handler that calls a collective is skipped" streams_are_flushed job mixed collective
+check "so is one that crashes" streams_are_flushed job shm crash "an exit handler crashed"
+check "so is one that never returns" streams_are_flushed job shm stuck "an exit handler has not"
