@@ -82,8 +82,27 @@ static _Noreturn void leave_in_order(void)
     _exit(atomic_load(&exit_status));
 }
 
+/* The handlers do not return, so the signal must stay unblocked in them. */
+static void catch_signal(int signal, void (*handler)(int))
+{
+    sigaction(signal, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_NODEFER}, NULL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+}
+
+static void exit_at_once(int signal)
+{
+    (void)signal;
+    _exit(atomic_load(&exit_status));
+}
+
 static _Noreturn void give_up(void)
 {
+    /* PMIx may wait for a lock that a stopped thread holds. */
+    catch_signal(SIGALRM, exit_at_once);
+    alarm(1);
     if (atomic_load(&stage) >= LIBRARY_DESTRUCTORS)
         leave_in_order();
     sh_launch_abort(atomic_load(&exit_status));
@@ -117,16 +136,6 @@ static void on_handler_overdue(int signal)
         return;
     sh_warn(routine, "an exit handler has not returned in time; going on without it");
     skip_handler();
-}
-
-/* The handlers do not return, so the signal must stay unblocked in them. */
-static void catch_signal(int signal, void (*handler)(int))
-{
-    sigaction(signal, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_NODEFER}, NULL);
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, signal);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
 }
 
 static void catch_faults(void)

@@ -1,34 +1,44 @@
 /* A thread that is stopped inside a library may hold the allocator's lock, or have written a
- * stream's buffer without yet marking it empty. So it is signalled until it is caught asleep or in
- * the program's own code, and only in the end wherever it is. */
+ * stream's buffer without yet marking it empty. So it is signalled until it is caught in the
+ * program's own code or in a call that only waits, and is otherwise left to run. */
 #include "runtime/main_thread.h"
 
 #include "base/machine.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
-#include <fcntl.h>
 #include <link.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
     SIGNAL_HALT = SIGURG, /* debuggers pass it on without stopping */
-    CHOOSY_NS = 150000000,
     PATIENCE_NS = 200000000,
     RETRY_US = 50,
-    FRAMES = 3, /* the handler, the kernel's trampoline, and what was interrupted */
+    INTERRUPTED_FRAME = 2, /* below the handler and the kernel's trampoline */
+    FRAMES = 8,            /* a waiting call may go a few calls deeper */
 };
 
-static uintptr_t code_start = UINTPTR_MAX, code_end;
-static atomic_bool halt_anywhere, halted;
+/* Above all those that would return early if the signal's handler did. */
+static const char *const wait_names[] = {
+    "clock_nanosleep", "pause",        "poll",        "ppoll",
+    "select",          "pselect",      "epoll_wait",  "epoll_pwait",
+    "sigsuspend",      "sigtimedwait", "sem_wait",    "sem_timedwait",
+    "sem_clockwait",   "semtimedop",   "msgrcv",      "recv",
+    "recvfrom",        "recvmsg",      "accept",      "read",
+    "wait4",           "syscall",      "sched_yield", "pthread_cond_wait"};
+enum { WAIT_COUNT = sizeof wait_names / sizeof *wait_names };
 
-/* The first object is the executable. */
-static int find_program_code(struct dl_phdr_info *object, size_t size, void *unused)
+static struct code {
+    uintptr_t start, end;
+} program, waits[WAIT_COUNT];
+static atomic_bool code_is_known, halted;
+
+/* The first object is the executable, and its segments come in rising order. */
+static int find_program(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)size, (void)unused;
     for (int i = 0; i < object->dlpi_phnum; i++) {
@@ -36,10 +46,36 @@ static int find_program_code(struct dl_phdr_info *object, size_t size, void *unu
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
             continue;
         uintptr_t start = object->dlpi_addr + segment->p_vaddr;
-        code_start = start < code_start ? start : code_start;
-        code_end = start + segment->p_memsz; /* segments come in rising order */
+        program = (struct code){program.end ? program.start : start, start + segment->p_memsz};
     }
     return 1;
+}
+
+static void find_waits(void)
+{
+    for (int i = 0; i < WAIT_COUNT; i++) {
+        void *function = dlsym(RTLD_NEXT, wait_names[i]);
+        Dl_info unused;
+        const ElfW(Sym) *symbol = NULL;
+        if (function && dladdr1(function, &unused, (void **)&symbol, RTLD_DL_SYMENT) && symbol)
+            waits[i] = (struct code){(uintptr_t)function, (uintptr_t)function + symbol->st_size};
+    }
+}
+
+static bool is_in(struct code code, const void *address)
+{
+    return (uintptr_t)address >= code.start && (uintptr_t)address < code.end;
+}
+
+static bool is_safe_place(void *const *frames, int count)
+{
+    for (int frame = INTERRUPTED_FRAME; frame < count; frame++) {
+        for (int i = 0; i < WAIT_COUNT; i++) {
+            if (is_in(waits[i], frames[frame]))
+                return true;
+        }
+    }
+    return count > INTERRUPTED_FRAME && is_in(program, frames[INTERRUPTED_FRAME]);
 }
 
 static void on_halt(int signal)
@@ -47,45 +83,28 @@ static void on_halt(int signal)
     (void)signal;
     int saved_errno = errno;
     void *frames[FRAMES];
-    bool halts = gettid() == getpid() &&
-                 (atomic_load(&halt_anywhere) || (backtrace(frames, FRAMES) == FRAMES &&
-                                                  (uintptr_t)frames[FRAMES - 1] >= code_start &&
-                                                  (uintptr_t)frames[FRAMES - 1] < code_end));
-    if (halts)
+    /* The load orders the reads of the tables after their filling. */
+    if (gettid() == getpid() && atomic_load(&code_is_known) &&
+        is_safe_place(frames, backtrace(frames, FRAMES))) {
         atomic_store(&halted, true);
-    while (halts) // NOLINT(bugprone-infinite-loop): until the process ends
-        pause();
+        for (;;)
+            pause();
+    }
     errno = saved_errno;
-}
-
-/* The file starts with the number of the system call that the thread is blocked in, if any. */
-static bool sleeps_without_writing(void)
-{
-    char text[32] = "";
-    int file = open("/proc/self/syscall", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return true; /* a signal that it survived could cut a sleep short */
-    bool known = read(file, text, sizeof text - 1) > 0;
-    close(file);
-    char *end;
-    long call = strtol(text, &end, 10);
-    return !known || (end != text && call >= 0 && call != SYS_write && call != SYS_writev);
 }
 
 void sh_main_thread_halt(void)
 {
-    uint64_t began_ns = sh_now_ns();
     void *frame;
     backtrace(&frame, 1); /* the first call loads the unwinder, which a handler must not */
-    dl_iterate_phdr(find_program_code, NULL);
+    dl_iterate_phdr(find_program, NULL);
+    find_waits();
+    atomic_store(&code_is_known, true);
     struct sigaction action = {.sa_handler = on_halt, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
     sigdelset(&action.sa_mask, SIGTERM); /* the launcher can still end the process */
     sigaction(SIGNAL_HALT, &action, NULL);
-    while (!atomic_load(&halted) && sh_now_ns() - began_ns < PATIENCE_NS) {
-        atomic_store(&halt_anywhere,
-                     sh_now_ns() - began_ns > CHOOSY_NS || sleeps_without_writing());
+    for (uint64_t began_ns = sh_now_ns();
+         !atomic_load(&halted) && sh_now_ns() - began_ns < PATIENCE_NS; usleep(RETRY_US))
         tgkill(getpid(), getpid(), SIGNAL_HALT);
-        usleep(RETRY_US);
-    }
 }

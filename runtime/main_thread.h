@@ -2,7 +2,8 @@
 #ifndef SH_RUNTIME_MAIN_THREAD_H
 #define SH_RUNTIME_MAIN_THREAD_H
 
-/* Returns within about 200 ms, even if the thread blocks signals and so goes on. */
+/* Returns within about 200 ms, also if the thread was never in a place where it could be stopped.
+ */
 void sh_main_thread_halt(void);
 
 #endif

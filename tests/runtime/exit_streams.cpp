@@ -54,6 +54,10 @@ int main(int argc, char **argv)
         use_table();
     for (long line = 1; how == "write"; line++)
         file << std::to_string(line) + std::string(2000, ' ') + "\n";
+    while (how == "allocate") {
+        void *volatile block = std::malloc(5000);
+        std::free(block);
+    }
     if (how == "sleep") {
         sleep(60);
         std::puts("woke early");

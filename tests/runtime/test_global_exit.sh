@@ -40,7 +40,7 @@ for layout in shm ucx ofi; do
 done
 check "C++ streams are flushed under prterun" streams_are_flushed prterun_job mixed wait
 check "Fortran units are flushed under prterun" units_are_flushed prterun_job mixed
-for how in compute write sleep return race; do
+for how in compute write allocate sleep return race; do
     check "C++ streams are flushed while the others $how" streams_are_flushed job shm "$how"
 done
 check "a handler that calls a collective is skipped" streams_are_flushed job mixed collective
