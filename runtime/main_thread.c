@@ -12,12 +12,14 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     SIGNAL_HALT = SIGURG, /* debuggers pass it on without stopping */
     PATIENCE_NS = 200000000,
-    RETRY_US = 50,
+    SIGNAL_EVERY_NS = 40000,
+    LOOK_EVERY_US = 500,
     INTERRUPTED_FRAME = 2, /* below the handler and the kernel's trampoline */
     FRAMES = 8,            /* a waiting call may go a few calls deeper */
 };
@@ -104,7 +106,17 @@ void sh_main_thread_halt(void)
     sigfillset(&action.sa_mask);
     sigdelset(&action.sa_mask, SIGTERM); /* the launcher can still end the process */
     sigaction(SIGNAL_HALT, &action, NULL);
+
+    /* A timer, since a sender that shares the CPU would find the thread only in system calls. */
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGNAL_HALT};
+    event._sigev_un._tid = getpid();
+    timer_t timer;
+    if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0)
+        return;
+    struct timespec period = {.tv_nsec = SIGNAL_EVERY_NS};
+    timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
     for (uint64_t began_ns = sh_now_ns();
-         !atomic_load(&halted) && sh_now_ns() - began_ns < PATIENCE_NS; usleep(RETRY_US))
-        tgkill(getpid(), getpid(), SIGNAL_HALT);
+         !atomic_load(&halted) && sh_now_ns() - began_ns < PATIENCE_NS;)
+        usleep(LOOK_EVERY_US);
+    timer_delete(timer);
 }
