@@ -1,8 +1,8 @@
 /* The caller orders every PE to exit, and waits until all have flushed their C streams. Then one
  * thread of each PE runs exit: the caller, a thread that was exiting anyway, or one started for the
  * purpose. Launchers kill every PE as soon as one exits nonzero, so the PEs meet twice on the way:
- * in this library's destructor, after which nobody needs the network, and after the last destructor
- * of any library. If all that outlasts the grace period, the launcher is asked to end the job. */
+ * in this library's destructor, when the program's own handlers have run, and after those of the
+ * libraries. If all that outlasts the grace period, the launcher is asked to end the job. */
 #include "runtime/global_exit.h"
 
 #include "base/machine.h"
@@ -13,8 +13,8 @@
 #include "runtime/main_thread.h"
 #include "runtime/monitor.h"
 #include "runtime/transfer.h"
-#include "transports/progress.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -266,6 +266,19 @@ static void after_destructors(int status, void *unused)
     leave_in_order();
 }
 
+/* The C++ ABI's: with NULL, it runs the exit handlers and static destructors of every library. */
+void __cxa_finalize(void *library);
+
+/* What is left after this library's destructor is what was linked after it: the compiler's own. */
+static void end_language_runtimes(void)
+{
+    void (*flush_units)(int32_t * unit) =
+        (void (*)(int32_t *))dlsym(RTLD_DEFAULT, "_gfortran_flush_i4");
+    if (flush_units)
+        flush_units(NULL);
+    __cxa_finalize(NULL);
+}
+
 bool sh_global_exit_at_destructor(void)
 {
     bool is_own = take_exit();
@@ -279,9 +292,9 @@ bool sh_global_exit_at_destructor(void)
     /* Registered while the destructors run, it runs after the last of them. */
     on_exit(after_destructors, NULL);
     atomic_store(&stage, LIBRARY_DESTRUCTORS);
-    if (sh_state.networked) { /* the transport's destructors must not run beside its thread */
-        catch_faults();
-        sh_progress_stop();
+    if (sh_state.networked) { /* the transport's destructors must not run beside its threads */
+        end_language_runtimes();
+        after_destructors(0, NULL);
     }
     return true;
 }

@@ -21,36 +21,65 @@ enum {
     SIGNAL_EVERY_NS = 40000,
     LOOK_EVERY_US = 500,
     INTERRUPTED_FRAME = 2, /* below the handler and the kernel's trampoline */
-    FRAMES = 8,            /* a waiting call may go a few calls deeper */
+    FRAMES = 24,
+    WAIT_DEPTH = 6, /* a waiting call may go a few calls deeper */
 };
 
-/* Above all those that would return early if the signal's handler did. */
-static const char *const wait_names[] = {
-    "clock_nanosleep", "pause",        "poll",        "ppoll",
-    "select",          "pselect",      "epoll_wait",  "epoll_pwait",
-    "sigsuspend",      "sigtimedwait", "sem_wait",    "sem_timedwait",
-    "sem_clockwait",   "semtimedop",   "msgrcv",      "recv",
-    "recvfrom",        "recvmsg",      "accept",      "read",
-    "wait4",           "syscall",      "sched_yield", "pthread_cond_wait"};
-enum { WAIT_COUNT = sizeof wait_names / sizeof *wait_names };
+/* Above all those that would return early if the signal's handler did. This library calls the first
+ * LOCKLESS_WAITS with no lock held; a transport polls with the others while its port is locked. */
+static const char *const wait_names[] = {"clock_nanosleep",
+                                         "pause",
+                                         "sched_yield",
+                                         "poll",
+                                         "ppoll",
+                                         "select",
+                                         "pselect",
+                                         "epoll_wait",
+                                         "epoll_pwait",
+                                         "sigsuspend",
+                                         "sigtimedwait",
+                                         "sem_wait",
+                                         "sem_timedwait",
+                                         "sem_clockwait",
+                                         "semtimedop",
+                                         "msgrcv",
+                                         "recv",
+                                         "recvfrom",
+                                         "recvmsg",
+                                         "accept",
+                                         "read",
+                                         "wait4",
+                                         "syscall",
+                                         "pthread_cond_wait"};
+enum { LOCKLESS_WAITS = 3, WAIT_COUNT = sizeof wait_names / sizeof *wait_names };
 
 static struct code {
     uintptr_t start, end;
-} program, waits[WAIT_COUNT];
+} program, library, waits[WAIT_COUNT];
 static atomic_bool code_is_known, halted;
 
-/* The first object is the executable, and its segments come in rising order. */
-static int find_program(struct dl_phdr_info *object, size_t size, void *unused)
+static bool is_in(struct code code, const void *address)
+{
+    return (uintptr_t)address >= code.start && (uintptr_t)address < code.end;
+}
+
+/* The first object is the executable, and segments come in rising order. */
+static int find_code(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)size, (void)unused;
+    struct code code = {0};
     for (int i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
             continue;
         uintptr_t start = object->dlpi_addr + segment->p_vaddr;
-        program = (struct code){program.end ? program.start : start, start + segment->p_memsz};
+        code = (struct code){code.end ? code.start : start, start + segment->p_memsz};
     }
-    return 1;
+    if (!program.end)
+        program = code;
+    else if (is_in(code, (const void *)(uintptr_t)sh_main_thread_halt))
+        library = code;
+    return 0;
 }
 
 static void find_waits(void)
@@ -64,15 +93,16 @@ static void find_waits(void)
     }
 }
 
-static bool is_in(struct code code, const void *address)
-{
-    return (uintptr_t)address >= code.start && (uintptr_t)address < code.end;
-}
-
 static bool is_safe_place(void *const *frames, int count)
 {
+    int safe_waits = WAIT_COUNT;
     for (int frame = INTERRUPTED_FRAME; frame < count; frame++) {
-        for (int i = 0; i < WAIT_COUNT; i++) {
+        if (is_in(library, frames[frame]))
+            safe_waits = LOCKLESS_WAITS;
+    }
+    for (int frame = INTERRUPTED_FRAME; frame < count && frame < INTERRUPTED_FRAME + WAIT_DEPTH;
+         frame++) {
+        for (int i = 0; i < safe_waits; i++) {
             if (is_in(waits[i], frames[frame]))
                 return true;
         }
@@ -99,7 +129,7 @@ void sh_main_thread_halt(void)
 {
     void *frame;
     backtrace(&frame, 1); /* the first call loads the unwinder, which a handler must not */
-    dl_iterate_phdr(find_program, NULL);
+    dl_iterate_phdr(find_code, NULL);
     find_waits();
     atomic_store(&code_is_known, true);
     struct sigaction action = {.sa_handler = on_halt, .sa_flags = SA_RESTART};
