@@ -4,7 +4,7 @@
 
 #include "base/machine.h"
 #include "sshmem/sshmem.h"
-#include "transports/net.h"
+#include "transports/engine/net.h"
 
 #include <limits.h>
 #include <sched.h>

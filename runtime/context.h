@@ -4,7 +4,7 @@
 
 #include "runtime/pe_set.h"
 #include "runtime/state.h"
-#include "transports/net.h"
+#include "transports/engine/net.h"
 
 #include <shmem.h>
 

@@ -7,8 +7,8 @@
 #include "memheap/space.h"
 #include "runtime/context.h"
 #include "runtime/update_queue.h"
-#include "transports/local.h"
-#include "transports/net.h"
+#include "transports/engine/local.h"
+#include "transports/engine/net.h"
 
 /* The slow routines take their arguments in the public routines' order, to save moving them. */
 void sh_put_slowly(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,

@@ -3,7 +3,7 @@
 #ifndef SH_RUNTIME_UPDATE_QUEUE_H
 #define SH_RUNTIME_UPDATE_QUEUE_H
 
-#include "transports/local.h"
+#include "transports/engine/local.h"
 
 /* Release it with free, once closed. */
 struct sh_update_queue *sh_update_queue_create(void);

@@ -1,18 +1,18 @@
 noinst_LTLIBRARIES += transports/libtransports.la
 transports_libtransports_la_SOURCES = \
-	transports/batch.c transports/batch.h \
-	transports/channel.c transports/channel.h \
-	transports/context.c transports/context.h \
-	transports/descriptors.c transports/descriptors.h \
-	transports/loader.c transports/loader.h \
-	transports/local.h \
-	transports/module.h \
-	transports/net.c transports/net.h \
-	transports/operations.c \
-	transports/port.c transports/port.h \
-	transports/process_state.c transports/process_state.h \
-	transports/progress.c transports/progress.h \
-	transports/rdma.c transports/rdma.h
+	transports/engine/batch.c transports/engine/batch.h \
+	transports/engine/channel.c transports/engine/channel.h \
+	transports/engine/context.c transports/engine/context.h \
+	transports/engine/descriptors.c transports/engine/descriptors.h \
+	transports/modules/loader.c transports/modules/loader.h \
+	transports/engine/local.h \
+	transports/modules/module.h \
+	transports/engine/net.c transports/engine/net.h \
+	transports/engine/operations.c \
+	transports/engine/port.c transports/engine/port.h \
+	transports/modules/process_state.c transports/modules/process_state.h \
+	transports/engine/progress.c transports/engine/progress.h \
+	transports/engine/rdma.c transports/engine/rdma.h
 transports_libtransports_la_CPPFLAGS = $(AM_CPPFLAGS) -DSH_MODULES_DIR='"$(pkglibdir)"' \
 	-DSH_MODULES_FROM_BINDIR='"$(call relative_path,$(bindir),$(pkglibdir))"'
 
@@ -20,7 +20,7 @@ TRANSPORT_LDFLAGS = -module -avoid-version -shared
 
 if HAVE_UCX
 pkglib_LTLIBRARIES += transports/ucx.la
-transports_ucx_la_SOURCES = transports/ucx.c
+transports_ucx_la_SOURCES = transports/modules/ucx.c
 transports_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
 transports_ucx_la_LDFLAGS = $(TRANSPORT_LDFLAGS)
 transports_ucx_la_LIBADD = $(UCX_LIBS)
@@ -28,7 +28,7 @@ endif
 
 if HAVE_LIBFABRIC
 pkglib_LTLIBRARIES += transports/ofi.la
-transports_ofi_la_SOURCES = transports/ofi.c transports/ofi_provider.c transports/ofi_provider.h
+transports_ofi_la_SOURCES = transports/modules/ofi.c transports/modules/ofi_provider.c transports/modules/ofi_provider.h
 transports_ofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 transports_ofi_la_LDFLAGS = $(TRANSPORT_LDFLAGS)
 transports_ofi_la_LIBADD = $(LIBFABRIC_LIBS)

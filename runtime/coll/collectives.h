@@ -4,7 +4,7 @@
 #define SH_RUNTIME_COLL_COLLECTIVES_H
 
 #include "runtime/coll/tree.h"
-#include "transports/local.h"
+#include "transports/engine/local.h"
 
 SH_INLINE void sh_sync(const char *routine, struct sh_comm *comm)
 {

@@ -9,7 +9,7 @@
  *   REORDER_NO_BUFFERS  if set, message buffers need registering, and that fails
  *   REORDER_MEDDLE      if set, opening and closing change signals and variables, and start threads
  *   REORDER_CORRUPT     if set, a put's offset is spoiled on the way */
-#include "transports/batch.h"
+#include "transports/engine/batch.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* The batch decoder, on good batches, bad ones and seeded random ones. Segments and batches lie
  * against unmapped pages, so a single stray byte is a crash. BATCH_FUZZ_ROUNDS lengthens the run.
  */
-#include "transports/batch.h"
+#include "transports/engine/batch.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

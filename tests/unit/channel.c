@@ -1,8 +1,8 @@
 /* A port's channels and buffers over a transport that sends nowhere. */
-#include "transports/channel.h"
+#include "transports/engine/channel.h"
 
-#include "transports/context.h"
-#include "transports/rdma.h"
+#include "transports/engine/context.h"
+#include "transports/engine/rdma.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

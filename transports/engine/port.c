@@ -1,7 +1,7 @@
-#include "transports/port.h"
+#include "transports/engine/port.h"
 
-#include "transports/channel.h"
-#include "transports/process_state.h"
+#include "transports/engine/channel.h"
+#include "transports/modules/process_state.h"
 
 #include <errno.h>
 #include <stdio.h>

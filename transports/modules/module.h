@@ -13,8 +13,8 @@
  * calls into the module that it lists, even when it ends the job. Above all, none of them polls,
  * which UCX forbids, or connects, which makes UCX 1.13 move the buffer that it is still reading.
  * tests/network/reorder.c enforces this. */
-#ifndef SH_TRANSPORTS_MODULE_H
-#define SH_TRANSPORTS_MODULE_H
+#ifndef SH_TRANSPORTS_MODULES_MODULE_H
+#define SH_TRANSPORTS_MODULES_MODULE_H
 
 #include "base/diag.h"
 

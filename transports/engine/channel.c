@@ -1,6 +1,6 @@
-#include "transports/channel.h"
+#include "transports/engine/channel.h"
 
-#include "transports/rdma.h"
+#include "transports/engine/rdma.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The budget of file descriptors. A port that opens can still fail to connect later, here or at its
  * peer, when it is too late to share another. So ports are counted with their future sockets. */
-#ifndef SH_TRANSPORTS_DESCRIPTORS_H
-#define SH_TRANSPORTS_DESCRIPTORS_H
+#ifndef SH_TRANSPORTS_ENGINE_DESCRIPTORS_H
+#define SH_TRANSPORTS_ENGINE_DESCRIPTORS_H
 
 #include "base/diag.h"
 

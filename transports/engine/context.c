@@ -1,8 +1,8 @@
-#include "transports/context.h"
+#include "transports/engine/context.h"
 
-#include "transports/descriptors.h"
-#include "transports/progress.h"
-#include "transports/rdma.h"
+#include "transports/engine/descriptors.h"
+#include "transports/engine/progress.h"
+#include "transports/engine/rdma.h"
 
 #include <stdlib.h>
 

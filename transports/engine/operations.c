@@ -2,8 +2,8 @@
 #include "base/machine.h"
 #include "base/range.h"
 #include "base/settings.h"
-#include "transports/progress.h"
-#include "transports/rdma.h"
+#include "transports/engine/progress.h"
+#include "transports/engine/rdma.h"
 
 /* One operation, from taking the port's lock to dropping it. */
 struct operation {

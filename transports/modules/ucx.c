@@ -1,5 +1,5 @@
 /* The UCX transport: a worker per endpoint, active messages, and put and get for RDMA. */
-#include "transports/module.h"
+#include "transports/modules/module.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 /* A context is a set of claims on the channels of one port: how far each has to be acknowledged
  * before the context is quiet. All but the set-up calls need the port's lock. */
-#ifndef SH_TRANSPORTS_CONTEXT_H
-#define SH_TRANSPORTS_CONTEXT_H
+#ifndef SH_TRANSPORTS_ENGINE_CONTEXT_H
+#define SH_TRANSPORTS_ENGINE_CONTEXT_H
 
-#include "transports/channel.h"
-#include "transports/net.h"
+#include "transports/engine/channel.h"
+#include "transports/engine/net.h"
 
 struct sh_net_context {
     struct sh_port *port;

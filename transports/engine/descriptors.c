@@ -1,6 +1,6 @@
-#include "transports/descriptors.h"
+#include "transports/engine/descriptors.h"
 
-#include "transports/port.h"
+#include "transports/engine/port.h"
 
 #include <dirent.h>
 #include <sys/resource.h>

@@ -1,11 +1,11 @@
 /* A port is one endpoint of the transport, with the lock that guards it and all its channels.
  * Port 0 receives every request to this PE, and carries those of the shared contexts. The others
  * carry the requests of private contexts, and the replies. Ports last until sh_net_stop. */
-#ifndef SH_TRANSPORTS_PORT_H
-#define SH_TRANSPORTS_PORT_H
+#ifndef SH_TRANSPORTS_ENGINE_PORT_H
+#define SH_TRANSPORTS_ENGINE_PORT_H
 
 #include "memheap/extents.h"
-#include "transports/batch.h"
+#include "transports/engine/batch.h"
 
 #include <pthread.h>
 

@@ -1,8 +1,8 @@
 /* Finding, loading and opening transport modules. */
-#ifndef SH_TRANSPORTS_LOADER_H
-#define SH_TRANSPORTS_LOADER_H
+#ifndef SH_TRANSPORTS_MODULES_LOADER_H
+#define SH_TRANSPORTS_MODULES_LOADER_H
 
-#include "transports/module.h"
+#include "transports/modules/module.h"
 
 /* Opens the transport that the settings choose. NULL if there is none. */
 const struct sh_transport *sh_transport_open(const struct sh_transport_host *host,

@@ -1,5 +1,5 @@
 /* The libfabric transport. Each endpoint has a domain of its own, so none needs a lock. */
-#include "transports/ofi_provider.h"
+#include "transports/modules/ofi_provider.h"
 
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>

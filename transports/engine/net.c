@@ -1,11 +1,11 @@
 /* Starting and stopping the network. */
-#include "transports/net.h"
+#include "transports/engine/net.h"
 
-#include "transports/context.h"
-#include "transports/descriptors.h"
-#include "transports/loader.h"
-#include "transports/process_state.h"
-#include "transports/progress.h"
+#include "transports/engine/context.h"
+#include "transports/engine/descriptors.h"
+#include "transports/engine/progress.h"
+#include "transports/modules/loader.h"
+#include "transports/modules/process_state.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

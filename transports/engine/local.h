@@ -1,7 +1,7 @@
 /* Loads, stores and CPU atomics on mapped memory: the whole path between neighbours, and the last
  * step of a remote operation. With constant arguments each call folds to an instruction or two. */
-#ifndef SH_TRANSPORTS_LOCAL_H
-#define SH_TRANSPORTS_LOCAL_H
+#ifndef SH_TRANSPORTS_ENGINE_LOCAL_H
+#define SH_TRANSPORTS_ENGINE_LOCAL_H
 
 #include "base/copy.h"
 

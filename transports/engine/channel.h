@@ -1,10 +1,10 @@
 /* A channel is the ordered stream of batches between a port here and a port of a peer, in both
  * directions. Replies and acknowledgements ride in the batches that go the other way, in sequence,
  * so an acknowledged request has also been answered. All calls need the port's lock. */
-#ifndef SH_TRANSPORTS_CHANNEL_H
-#define SH_TRANSPORTS_CHANNEL_H
+#ifndef SH_TRANSPORTS_ENGINE_CHANNEL_H
+#define SH_TRANSPORTS_ENGINE_CHANNEL_H
 
-#include "transports/port.h"
+#include "transports/engine/port.h"
 
 enum {
     /* Senders wait while this much load is unacknowledged, which bounds memory at both ends. */

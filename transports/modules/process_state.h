@@ -1,7 +1,7 @@
 /* Network libraries change signal handlers and variables as they load, open and close. The process
  * is the program's, so those steps run between sh_process_state_keep and one of the other two. */
-#ifndef SH_TRANSPORTS_PROCESS_STATE_H
-#define SH_TRANSPORTS_PROCESS_STATE_H
+#ifndef SH_TRANSPORTS_MODULES_PROCESS_STATE_H
+#define SH_TRANSPORTS_MODULES_PROCESS_STATE_H
 
 #include <stdbool.h>
 

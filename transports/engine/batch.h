@@ -1,11 +1,11 @@
 /* The wire format, and its decoder. A batch is a header and then records, each a multiple of 8
  * bytes long and starting with a head word. All PEs run one binary, so byte order is the CPU's. */
-#ifndef SH_TRANSPORTS_BATCH_H
-#define SH_TRANSPORTS_BATCH_H
+#ifndef SH_TRANSPORTS_ENGINE_BATCH_H
+#define SH_TRANSPORTS_ENGINE_BATCH_H
 
 #include "memheap/space.h"
-#include "transports/local.h"
-#include "transports/module.h"
+#include "transports/engine/local.h"
+#include "transports/modules/module.h"
 
 /* How soon a channel's next batch has to leave. Senders also ask for acknowledgements with it. */
 enum sh_urgency {

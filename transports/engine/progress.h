@@ -1,10 +1,10 @@
 /* Who polls the ports: the program's threads while they communicate or wait, and otherwise the
  * progress thread. */
-#ifndef SH_TRANSPORTS_PROGRESS_H
-#define SH_TRANSPORTS_PROGRESS_H
+#ifndef SH_TRANSPORTS_ENGINE_PROGRESS_H
+#define SH_TRANSPORTS_ENGINE_PROGRESS_H
 
 #include "base/wait.h"
-#include "transports/port.h"
+#include "transports/engine/port.h"
 
 void sh_progress_start(void);
 void sh_progress_stop(void);

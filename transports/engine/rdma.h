@@ -1,9 +1,9 @@
 /* Zero-copy transfers, and the keys and registrations behind them. All calls need the port's lock,
  * and those that wait drop it meanwhile. */
-#ifndef SH_TRANSPORTS_RDMA_H
-#define SH_TRANSPORTS_RDMA_H
+#ifndef SH_TRANSPORTS_ENGINE_RDMA_H
+#define SH_TRANSPORTS_ENGINE_RDMA_H
 
-#include "transports/context.h"
+#include "transports/engine/context.h"
 
 /* Starts to move as much of the range as RDMA can, from its beginning, and returns how much that
  * is. The rest is left to batches. */

@@ -1,8 +1,8 @@
-#include "transports/rdma.h"
+#include "transports/engine/rdma.h"
 
 #include "base/machine.h"
 #include "base/range.h"
-#include "transports/progress.h"
+#include "transports/engine/progress.h"
 
 #include <stdlib.h>
 

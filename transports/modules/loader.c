@@ -1,9 +1,9 @@
-#include "transports/loader.h"
+#include "transports/modules/loader.h"
 
 #include "base/settings.h"
 #include "config.h"
-#include "transports/net.h"
-#include "transports/process_state.h"
+#include "transports/engine/net.h"
+#include "transports/modules/process_state.h"
 
 #include <dlfcn.h>
 #include <limits.h>

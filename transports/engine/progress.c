@@ -1,12 +1,12 @@
 /* A thread that sleeps on a descriptor is woken by every message, which would double the latency
  * of a PE that is polling anyway. So while the program attends a port, the progress thread leaves
  * the descriptor alone and only looks in after a nap, to see whether the program is still there. */
-#include "transports/progress.h"
+#include "transports/engine/progress.h"
 
 #include "base/machine.h"
 #include "base/settings.h"
 #include "base/thread.h"
-#include "transports/channel.h"
+#include "transports/engine/channel.h"
 
 #include <limits.h>
 #include <linux/futex.h>

@@ -1,4 +1,4 @@
-#include "transports/process_state.h"
+#include "transports/modules/process_state.h"
 
 #include "base/diag.h"
 

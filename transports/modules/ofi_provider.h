@@ -1,8 +1,8 @@
 /* The choice among libfabric's providers. */
-#ifndef SH_TRANSPORTS_OFI_PROVIDER_H
-#define SH_TRANSPORTS_OFI_PROVIDER_H
+#ifndef SH_TRANSPORTS_MODULES_OFI_PROVIDER_H
+#define SH_TRANSPORTS_MODULES_OFI_PROVIDER_H
 
-#include "transports/module.h"
+#include "transports/modules/module.h"
 
 #include <rdma/fabric.h>
 

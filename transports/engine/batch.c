@@ -1,4 +1,4 @@
-#include "transports/batch.h"
+#include "transports/engine/batch.h"
 
 /* Far enough ahead, in a run of two-word records, to hide a cache miss. */
 enum { PREFETCH_AHEAD = 16 * 2 * SH_WORD };

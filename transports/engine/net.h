@@ -1,12 +1,12 @@
 /* Operations on PEs whose memory is not mapped here. Callers pass valid PEs, places within their
  * segments, sizes above 0 and strides no smaller than a block. Every operation finishes with no
  * further call by either side. A failure ends the job, naming the peer. */
-#ifndef SH_TRANSPORTS_NET_H
-#define SH_TRANSPORTS_NET_H
+#ifndef SH_TRANSPORTS_ENGINE_NET_H
+#define SH_TRANSPORTS_ENGINE_NET_H
 
 #include "base/diag.h"
 #include "memheap/space.h"
-#include "transports/local.h"
+#include "transports/engine/local.h"
 
 /* A stream of operations with its own fence and quiet. Any thread may use any context. */
 struct sh_net_context;

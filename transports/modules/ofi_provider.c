@@ -1,4 +1,4 @@
-#include "transports/ofi_provider.h"
+#include "transports/modules/ofi_provider.h"
 
 #include <netinet/in.h>
 #include <rdma/fi_errno.h>
