@@ -1,7 +1,7 @@
 #include "launcher/environment.h"
 
 #include "base/settings.h"
-#include "tools/profile_files.h"
+#include "tools/profile/files.h"
 
 #include <libgen.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "launcher/guard.h"
 
 #include "launcher/support.h"
-#include "tools/watch.h"
+#include "tools/hang/watch.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -1,41 +1,41 @@
 # Writing the profile needs no job, so the tests can give it one of any size.
 noinst_LTLIBRARIES += tools/libprofile.la
 tools_libprofile_la_SOURCES = \
-	tools/profile_data.h \
-	tools/profile_files.h \
-	tools/profile_json.c \
-	tools/profile_totals.c tools/profile_totals.h \
-	tools/profile_write.c \
-	tools/text.c tools/text.h
-tools/profile_write.lo: tools/page.html
-EXTRA_DIST += tools/page.html
+	tools/profile/data.h \
+	tools/profile/files.h \
+	tools/profile/json.c \
+	tools/profile/totals.c tools/profile/totals.h \
+	tools/profile/write.c \
+	tools/record/text.c tools/record/text.h
+tools/profile/write.lo: tools/profile/page.html
+EXTRA_DIST += tools/profile/page.html
 
 # Not linked to libshmem: it is preloaded into shells too.
 pkglib_LTLIBRARIES += tools/libshmem-tools.la
 tools_libshmem_tools_la_SOURCES = \
-	tools/area.h \
-	tools/array.h \
-	tools/blocks.c tools/blocks.h \
-	tools/call.c tools/call.h \
-	tools/check.c tools/check.h \
-	tools/check_collectives.c \
-	tools/check_memory.c tools/check_memory.h \
-	tools/describe.c tools/describe.h \
-	tools/handles.c tools/handles.h \
-	tools/hash.h \
-	tools/locks.c tools/locks.h \
-	tools/mail.c tools/mail.h \
-	tools/pending.c tools/pending.h \
-	tools/profile_count.c tools/profile_gather.c tools/profile.h \
-	tools/report.c tools/report.h \
-	tools/session.c tools/session.h \
-	tools/shortcut.c tools/shortcut.h \
-	tools/status.c tools/status.h \
-	tools/symbols.c tools/symbols.h \
-	tools/threads.c tools/threads.h \
-	tools/watch.c tools/watch.h \
-	tools/wrap_atomics.c tools/wrap_collectives.c tools/wrap_rma.c tools/wrap_setup.c \
-	tools/wrap_waiting.c tools/wrap.h
+	tools/record/area.h \
+	tools/record/array.h \
+	tools/record/blocks.c tools/record/blocks.h \
+	tools/wrap/dispatch.c tools/record/call.h \
+	tools/check/check.c tools/check/check.h \
+	tools/check/collectives.c \
+	tools/check/memory.c tools/check/memory.h \
+	tools/record/describe.c tools/record/describe.h \
+	tools/record/handles.c tools/record/handles.h \
+	tools/record/hash.h \
+	tools/record/locks.c tools/record/locks.h \
+	tools/check/exchange.c tools/check/exchange.h \
+	tools/check/pending.c tools/check/pending.h \
+	tools/profile/count.c tools/profile/gather.c tools/profile/profile.h \
+	tools/hang/report.c tools/hang/report.h \
+	tools/wrap/attach.c tools/record/job.h \
+	tools/wrap/shortcut.c tools/wrap/shortcut.h \
+	tools/record/status.c tools/record/status.h \
+	tools/record/symbols.c tools/record/symbols.h \
+	tools/record/threads.c tools/record/threads.h \
+	tools/hang/watch.c tools/hang/watch.h \
+	tools/wrap/atomics.c tools/wrap/collectives.c tools/wrap/rma.c tools/wrap/setup.c \
+	tools/wrap/waiting.c tools/wrap/wrap.h
 tools_libshmem_tools_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
 tools_libshmem_tools_la_LIBADD = tools/libprofile.la base/libbase.la $(LIBDW_LIBS)
 tools_libshmem_tools_la_LDFLAGS = -module -avoid-version

@@ -1,7 +1,7 @@
 /* synthetic_profile NPES FILE: writes the profile of a made-up job, to try the page at any size.
  * Each PE puts to its neighbours in a grid 40 wide and updates every PE; a third of the way
  * along, one PE is slow and is read by all. */
-#include "tools/profile_data.h"
+#include "tools/profile/data.h"
 
 #include <stdio.h>
 #include <stdlib.h>

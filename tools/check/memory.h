@@ -1,0 +1,72 @@
+/* Checks of the memory that an argument names. */
+#ifndef SH_TOOLS_CHECK_MEMORY_H
+#define SH_TOOLS_CHECK_MEMORY_H
+
+#include "tools/record/blocks.h"
+#include "tools/record/job.h"
+#include "tools/record/threads.h"
+
+struct sh_buffer {
+    const char *name; /* the parameter's */
+    const void *start;
+    size_t bytes;
+};
+
+void sh_check_symmetric_slowly(const struct sh_call *call, struct sh_known_ranges *known,
+                               const char *name, const void *start, size_t bytes);
+_Noreturn void sh_misaligned(const struct sh_call *call, const char *name, size_t alignment);
+_Noreturn void sh_null_buffer(const struct sh_call *call, const char *name);
+void sh_check_disjoint(const struct sh_call *call, struct sh_buffer a, struct sh_buffer b);
+
+/* The remembered range that holds the bytes, or NULL. */
+SH_INLINE const struct sh_checked_range *sh_known_range(const struct sh_known_ranges *known,
+                                                        const void *start, size_t bytes)
+{
+    /* Relaxed: the program must itself order a free before another thread's use of the block. */
+    if (SH_UNLIKELY(known->generation !=
+                    atomic_load_explicit(&sh_blocks_generation, memory_order_relaxed)))
+        return NULL;
+    for (const struct sh_checked_range *range = known->ranges;
+         range < known->ranges + SH_KNOWN_RANGES; range++) {
+        size_t offset = (uintptr_t)start - range->start;
+        if (offset < range->bytes && bytes <= range->bytes - offset)
+            return range;
+    }
+    return NULL;
+}
+
+/* The buffer lies within one live block, or among the globals. */
+SH_INLINE void sh_check_symmetric(const struct sh_call *call, struct sh_thread *thread,
+                                  struct sh_buffer buffer)
+{
+    if (!sh_known_range(&thread->known, buffer.start, buffer.bytes))
+        sh_check_symmetric_slowly(call, &thread->known, buffer.name, buffer.start, buffer.bytes);
+}
+
+/* The buffer may be anywhere but at NULL; if it is in the heap, then within one live block. */
+SH_INLINE void sh_check_local(const struct sh_call *call, struct sh_thread *thread,
+                              struct sh_buffer buffer)
+{
+    if (SH_UNLIKELY(!buffer.start) && buffer.bytes)
+        sh_null_buffer(call, buffer.name);
+    const struct sh_view *heap = &sh_session.runtime->space->own[SH_SEGMENT_HEAP];
+    if (sh_view_holds(heap, (uintptr_t)buffer.start - (uintptr_t)heap->base, 1))
+        sh_check_symmetric(call, thread, buffer);
+}
+
+/* An array of words of `size` bytes, which atomics act on. */
+SH_INLINE void sh_check_words(const struct sh_call *call, struct sh_thread *thread,
+                              struct sh_buffer buffer, size_t size)
+{
+    if (SH_UNLIKELY((uintptr_t)buffer.start & (size - 1)) && buffer.bytes)
+        sh_misaligned(call, buffer.name, size);
+    sh_check_symmetric(call, thread, buffer);
+}
+
+/* From the first byte to the last of `count` blocks whose starts are `stride` elements apart. */
+size_t sh_strided_span(const struct sh_call *call, size_t count, ptrdiff_t stride);
+
+/* Whether either span of a strided call holds bytes that the call leaves alone. */
+bool sh_has_gaps(const struct sh_call *call, size_t count);
+
+#endif

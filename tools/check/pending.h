@@ -1,0 +1,25 @@
+/* The non-blocking puts of one context that no quiet has completed, whose sources must not change.
+ */
+#ifndef SH_TOOLS_CHECK_PENDING_H
+#define SH_TOOLS_CHECK_PENDING_H
+
+#include "tools/record/call.h"
+
+#include <pthread.h>
+
+struct sh_pending {
+    pthread_mutex_t lock;
+    struct sh_pending_put *puts;
+    _Atomic size_t count; /* read without the lock, to skip an empty list */
+    size_t capacity;
+};
+
+void sh_pending_add(struct sh_pending *pending, const struct sh_call *call);
+
+/* Checks and drops the puts to the PEs listed, or with NULL all of them. */
+void sh_pending_complete(struct sh_pending *pending, const int *pes, size_t pe_count);
+
+/* Drops them unchecked. */
+void sh_pending_forget(struct sh_pending *pending);
+
+#endif

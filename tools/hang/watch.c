@@ -1,0 +1,190 @@
+/* Many PEs may want a report at once, and one is enough. So each pleads with PE 0, which asks all
+ * PEs and prints. A PE that is not then asked, as PE 0 may be stopped, tries the next one. */
+#include "tools/hang/watch.h"
+
+#include "base/machine.h"
+#include "base/settings.h"
+#include "base/thread.h"
+#include "tools/hang/report.h"
+#include "tools/record/area.h"
+#include "tools/record/job.h"
+#include "tools/record/symbols.h"
+#include "tools/record/threads.h"
+
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum plea { NO_PLEA, REPORT, REPORT_AND_END };
+
+enum { TICK_NS = 50000000, LONGEST_TICK_NS = 2 * TICK_NS, NS_PER_SECOND = 1000000000 };
+static const uint64_t PATIENCE_NS = 3000000000;
+static const uint64_t PATIENCE_ONCE_ASKED_NS = 20000000000;
+
+struct own_plea {
+    enum plea plea;
+    int next_pe;
+    uint64_t repeat_at_ns;
+};
+
+static atomic_bool signalled;
+static bool running;
+static pthread_t watcher;
+static sem_t stop;
+
+static void on_signal(int number)
+{
+    (void)number;
+    atomic_store(&signalled, true);
+}
+
+void sh_watch_catch_signal(void)
+{
+    struct sigaction action;
+    /* oshrun has it ignored, for the sake of a script that the PE may run under. */
+    if (sigaction(SIGUSR1, NULL, &action) != 0 ||
+        (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN))
+        return;
+    action = (struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGUSR1, &action, NULL);
+}
+
+/* A clock that all but stands still while the process is suspended, which is no hang. */
+static uint64_t running_time_ns(uint64_t now_ns)
+{
+    static uint64_t total_ns, last_ns;
+    total_ns += now_ns - last_ns < LONGEST_TICK_NS ? now_ns - last_ns : LONGEST_TICK_NS;
+    last_ns = now_ns;
+    return total_ns;
+}
+
+static const struct sh_thread *find_stuck_thread(uint64_t now_ns)
+{
+    const struct sh_thread *stuck = NULL;
+    for (struct sh_thread *thread = sh_threads_first(); thread; thread = thread->next) {
+        uint64_t steps = atomic_load_explicit(&thread->steps, memory_order_relaxed);
+        if (steps != thread->seen_steps) {
+            thread->seen_steps = steps;
+            thread->seen_at_ns = now_ns;
+        } else if (steps & 1 && sh_settings.hang_timeout > 0 &&
+                   (double)(now_ns - thread->seen_at_ns) >=
+                       sh_settings.hang_timeout * NS_PER_SECOND) {
+            stuck = thread;
+        }
+    }
+    return stuck;
+}
+
+/* During init, when no other PE can be asked. */
+static void watch_alone(const struct sh_thread *stuck)
+{
+    if (stuck)
+        sh_session.runtime->die(stuck->routine->name,
+                                "blocked for %g s at %s; check that every PE starts and calls it, "
+                                "or raise --hang-timeout",
+                                sh_settings.hang_timeout, sh_site_text(stuck->caller).text);
+}
+
+static void plead(struct own_plea *own, enum plea plea, uint64_t now_ns)
+{
+    if (plea > own->plea)
+        *own = (struct own_plea){.plea = plea};
+    if (own->plea == NO_PLEA || now_ns < own->repeat_at_ns)
+        return;
+    sh_session.runtime->set(&sh_area->from[sh_session.me].plea, own->plea, own->next_pe);
+    own->repeat_at_ns = now_ns + PATIENCE_NS;
+    if (own->next_pe < sh_session.me)
+        own->next_pe++;
+}
+
+/* A report is being made, which also serves a signal that has just come. */
+static void note_report(struct own_plea *own)
+{
+    atomic_store(&signalled, false);
+    if (own->plea == REPORT)
+        own->plea = NO_PLEA;
+    own->repeat_at_ns = sh_now_ns() + PATIENCE_ONCE_ASKED_NS;
+}
+
+static int find_plea(enum plea plea)
+{
+    for (int pe = 0; pe < sh_session.npes; pe++) {
+        if (sh_area_read(&sh_area->from[pe].plea) == plea)
+            return pe;
+    }
+    return -1;
+}
+
+static void serve_pleas(struct own_plea *own)
+{
+    int stuck_pe = find_plea(REPORT_AND_END);
+    if (stuck_pe < 0 && find_plea(REPORT) < 0)
+        return;
+    struct sh_status *statuses = sh_status_ask(0, sh_session.npes);
+    if (stuck_pe < 0)
+        sh_say("report on SIGUSR1; where the PEs are:");
+    else
+        sh_say("PE %d has been blocked for %g s; where the PEs are:", stuck_pe,
+               sh_settings.hang_timeout);
+    sh_report_print(statuses, sh_session.npes);
+    free(statuses);
+    if (stuck_pe >= 0)
+        sh_session.runtime->die(NULL, "ending the job as hung; if it is only slow, raise "
+                                      "--hang-timeout");
+    note_report(own);
+    for (int pe = 0; pe < sh_session.npes; pe++) {
+        uint64_t served = REPORT;
+        __atomic_compare_exchange_n(&sh_area->from[pe].plea, &served, NO_PLEA, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    }
+}
+
+/* False once the thread is to stop. */
+static bool wait_for_tick(void)
+{
+    uint64_t at_ns = sh_now_ns() + TICK_NS;
+    struct timespec at = {(time_t)(at_ns / NS_PER_SECOND), (long)(at_ns % NS_PER_SECOND)};
+    return sem_clockwait(&stop, CLOCK_MONOTONIC, &at) != 0;
+}
+
+static void *watch(void *unused)
+{
+    struct own_plea own = {NO_PLEA};
+    while (wait_for_tick()) {
+        uint64_t now_ns = sh_now_ns();
+        const struct sh_thread *stuck = find_stuck_thread(running_time_ns(now_ns));
+        if (!sh_session_is_connected()) {
+            watch_alone(stuck);
+            continue;
+        }
+        if (sh_status_answer_questions())
+            note_report(&own);
+        plead(&own,
+              stuck                                ? REPORT_AND_END
+              : atomic_exchange(&signalled, false) ? REPORT
+                                                   : NO_PLEA,
+              now_ns);
+        serve_pleas(&own);
+    }
+    return unused;
+}
+
+void sh_watch_start(void)
+{
+    if (running)
+        return;
+    sem_init(&stop, 0, 0);
+    watcher = sh_thread_start(SH_WATCH_THREAD_NAME, watch, NULL);
+    running = true;
+}
+
+void sh_watch_stop(void)
+{
+    if (!running)
+        return;
+    sem_post(&stop);
+    pthread_join(watcher, NULL);
+    sem_destroy(&stop);
+    running = false;
+}

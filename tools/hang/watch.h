@@ -1,0 +1,15 @@
+/* The watch thread: it notices hangs and SIGUSR1, answers questions, and writes reports. */
+#ifndef SH_TOOLS_HANG_WATCH_H
+#define SH_TOOLS_HANG_WATCH_H
+
+/* By this, oshrun knows a PE that runs under a script. */
+#define SH_WATCH_THREAD_NAME "symheap-watch"
+
+/* Handles SIGUSR1, unless the program does. */
+void sh_watch_catch_signal(void);
+
+/* Each does nothing if the thread is already in that state. */
+void sh_watch_start(void);
+void sh_watch_stop(void);
+
+#endif

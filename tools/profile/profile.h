@@ -1,0 +1,22 @@
+/* The profiler. */
+#ifndef SH_TOOLS_PROFILE_PROFILE_H
+#define SH_TOOLS_PROFILE_PROFILE_H
+
+#include "tools/profile/data.h"
+#include "tools/record/call.h"
+
+void sh_profile_start(struct sh_thread *thread);
+void sh_profile_count(const struct sh_call *call, struct sh_thread *thread);
+void sh_profile_switch(bool on);
+
+/* This PE's counts since the process began, for the caller to free. No thread is in the library.
+ * The time until the next call is not recorded. */
+struct sh_pe_profile *sh_profile_snapshot(void);
+
+/* After init: stops the job now if PE 0 will not be able to write the profile. */
+void sh_profile_connect(void);
+
+/* Collective, on the thread that finalizes or exits. */
+void sh_profile_finish(struct sh_thread *thread);
+
+#endif

@@ -1,0 +1,54 @@
+/* The teams, contexts and active sets that this PE has used, the destroyed ones too. */
+#ifndef SH_TOOLS_RECORD_HANDLES_H
+#define SH_TOOLS_RECORD_HANDLES_H
+
+#include "runtime/pe_set.h"
+#include "runtime/state.h"
+#include "tools/check/pending.h"
+#include "tools/record/call.h"
+
+enum sh_handle_kind { SH_HANDLE_CONTEXT, SH_HANDLE_TEAM, SH_HANDLE_ACTIVE_SET };
+
+/* A record is never freed. It is used again when the library hands out the same handle again. */
+struct sh_handle {
+    uint64_t key;
+    enum sh_handle_kind kind;
+    atomic_bool live;
+    const void *destroyed_at; /* NULL if by finalize */
+    struct sh_pe_set members;
+
+    /* A team or an active set: a group. */
+    _Atomic uint64_t id;    /* the same on all members */
+    _Atomic uint64_t turns; /* collectives that this PE has entered */
+    int rank;
+
+    /* A context. */
+    shmem_team_t team;
+    struct sh_pending pending;
+
+    struct sh_handle *next_in_bucket, *next;
+};
+
+void sh_handles_start(void);
+void sh_handles_stop(void);
+
+/* NULL if there never was such a handle. These take no lock. */
+struct sh_handle *sh_handles_context(shmem_ctx_t ctx);
+struct sh_handle *sh_handles_team(shmem_team_t team);
+struct sh_handle *sh_handles_first(void);
+
+/* The PEs with which a collective call synchronises. NULL if none, or if its arguments are bad. */
+struct sh_handle *sh_handles_group_of(const struct sh_call *call);
+
+/* The world PE that a transfer goes to, or -1. */
+int sh_handles_target_of(const struct sh_call *call);
+
+void sh_handles_add_context(shmem_ctx_t ctx, shmem_team_t team);
+void sh_handles_add_team(shmem_team_t team, shmem_team_t parent, int axis);
+void sh_handles_destroy_context(shmem_ctx_t ctx, const void *caller);
+void sh_handles_destroy_team(shmem_team_t team, const void *caller);
+
+/* The index of a world PE in a set, or -1. */
+int sh_rank_in(const struct sh_pe_set *set, int pe);
+
+#endif

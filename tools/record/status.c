@@ -1,0 +1,195 @@
+#include "tools/record/status.h"
+
+#include "base/machine.h"
+#include "tools/record/area.h"
+#include "tools/record/describe.h"
+#include "tools/record/handles.h"
+#include "tools/record/hash.h"
+#include "tools/record/job.h"
+#include "tools/record/locks.h"
+#include "tools/record/symbols.h"
+#include "tools/record/threads.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const uint64_t ANSWER_WITHIN_NS = 5000000000;
+static const struct timespec LOOK_EVERY = {.tv_nsec = 2000000};
+
+static void describe_collective(struct sh_thread_status *status, const struct sh_thread *thread)
+{
+    const struct sh_pe_set *members = &thread->group->members;
+    status->call = sh_call_text(thread->blocking);
+    status->group = thread->group->id;
+    status->turn = thread->turn;
+    status->operation = sh_hash_text(thread->blocking->routine->operation);
+    status->start = members->start;
+    status->stride = members->stride;
+    status->size = members->list ? 0 : members->size;
+}
+
+static void describe_blocking(struct sh_thread_status *status, const struct sh_thread *thread)
+{
+    const struct sh_call *call = thread->blocking;
+    sh_text_add(&status->where, "%s at %s", call->routine->name, sh_site_text(call->caller).text);
+    if (thread->group) {
+        describe_collective(status, thread);
+    } else if (call->routine->kind == SH_CALL_WAIT && call->count && sh_session_place(call->dest)) {
+        sh_text_add(&status->where, ", waiting for %s", sh_condition_text(call).text);
+    } else if (call->routine->kind == SH_CALL_SET_LOCK) {
+        sh_text_add(&status->where, ", waiting for %s", sh_object_text(call->dest).text);
+        status->lock = sh_session_place(call->dest);
+    }
+}
+
+static void describe_thread(struct sh_thread_status *status, struct sh_thread *thread)
+{
+    pthread_mutex_lock(&thread->lock);
+    const struct sh_routine *routine = thread->routine;
+    if (thread->blocking)
+        describe_blocking(status, thread);
+    else if (routine)
+        sh_text_add(&status->where, "%s%s at %s",
+                    thread->steps & 1 ? "" : "outside the library, after ", routine->name,
+                    sh_site_text(thread->caller).text);
+    pthread_mutex_unlock(&thread->lock);
+}
+
+/* Blocked threads first, in case not all fit. */
+static void fill_threads(struct sh_status *status)
+{
+    size_t count = 0;
+    struct sh_thread *first = sh_threads_first();
+    for (const struct sh_thread *thread = first; thread; thread = thread->next)
+        count++;
+    struct sh_thread **idle = sh_alloc(count, sizeof(struct sh_thread *)), **end = idle;
+    for (struct sh_thread *thread = first; thread; thread = thread->next) {
+        if (!atomic_load(&thread->alive))
+            continue;
+        if (!(thread->steps & 1))
+            *end++ = thread;
+        else if (status->thread_count < SH_STATUS_THREADS)
+            describe_thread(&status->threads[status->thread_count++], thread);
+        else
+            status->threads_left_out++;
+    }
+    for (struct sh_thread **thread = idle; thread < end; thread++) {
+        if (status->thread_count < SH_STATUS_THREADS)
+            describe_thread(&status->threads[status->thread_count++], *thread);
+        else
+            status->threads_left_out++;
+    }
+    free(idle);
+    if (!status->thread_count)
+        sh_text_add(&status->threads[status->thread_count++].where, "outside the library");
+}
+
+static void fill_locks(struct sh_status *status)
+{
+    struct sh_held_lock held[SH_STATUS_LOCKS];
+    status->lock_count = (unsigned)sh_locks_list(held, SH_STATUS_LOCKS);
+    for (unsigned i = 0; i < status->lock_count; i++) {
+        struct sh_lock_status *lock = &status->locks[i];
+        lock->place = sh_session_place(held[i].address);
+        snprintf(lock->taken_at, sizeof lock->taken_at, "%.119s",
+                 sh_site_text(held[i].taken_at).text);
+    }
+}
+
+static void fill_groups(struct sh_status *status)
+{
+    for (const struct sh_handle *handle = sh_handles_first(); handle; handle = handle->next) {
+        if (handle->kind == SH_HANDLE_CONTEXT || !atomic_load(&handle->live))
+            continue;
+        if (status->group_count < SH_STATUS_GROUPS)
+            status->groups[status->group_count++] =
+                (struct sh_group_status){handle->id, handle->turns};
+        else
+            status->groups_left_out++;
+    }
+}
+
+void sh_status_fill(struct sh_status *status)
+{
+    memset(status, 0, sizeof *status);
+    fill_threads(status);
+    fill_locks(status);
+    fill_groups(status);
+}
+
+bool sh_status_answer_questions(void)
+{
+    bool asked = false;
+    for (int pe = 0; pe < sh_session.npes; pe++) {
+        uint64_t *question = &sh_area->from[pe].question;
+        uint64_t ticket =
+            sh_area_read(question) ? __atomic_exchange_n(question, 0, __ATOMIC_ACQ_REL) : 0;
+        if (!ticket)
+            continue;
+        if (!asked) {
+            /* In one go, since an earlier asker may still be reading. */
+            struct sh_status *status = sh_alloc(1, sizeof *status);
+            sh_status_fill(status);
+            sh_area->status = *status;
+            free(status);
+        }
+        asked = true;
+        sh_session.runtime->set(&sh_area->from[sh_session.me].answer, ticket, pe);
+    }
+    return asked;
+}
+
+static void fetch(struct sh_status *status, int pe)
+{
+    sh_session.runtime->get(status, &sh_area->status, sizeof *status, pe);
+    /* The PE may have been rewriting it for another asker. */
+    for (unsigned i = 0; i < SH_STATUS_THREADS; i++) {
+        struct sh_thread_status *thread = &status->threads[i];
+        thread->where.text[sizeof thread->where.text - 1] = '\0';
+        thread->call.text[sizeof thread->call.text - 1] = '\0';
+    }
+}
+
+static bool answers(int pe, uint64_t ticket, uint64_t deadline_ns)
+{
+    while (sh_area_read(&sh_area->from[pe].answer) < ticket) {
+        if (sh_now_ns() > deadline_ns)
+            return false;
+        nanosleep(&LOOK_EVERY, NULL);
+    }
+    return true;
+}
+
+/* Only a PE that has answered is read, so a stopped one cannot hold up the asker. */
+struct sh_status *sh_status_ask(int first, int count)
+{
+    static _Atomic uint64_t tickets;
+    uint64_t ticket = atomic_fetch_add(&tickets, 1) + 1;
+    for (int pe = first; pe < first + count; pe++) {
+        if (pe != sh_session.me)
+            sh_session.runtime->set(&sh_area->from[sh_session.me].question, ticket, pe);
+    }
+    struct sh_status *statuses = sh_alloc((size_t)count, sizeof *statuses);
+    uint64_t deadline_ns = sh_now_ns() + ANSWER_WITHIN_NS;
+    for (int pe = first; pe < first + count; pe++) {
+        if (pe == sh_session.me)
+            sh_status_fill(&statuses[pe - first]);
+        else if (answers(pe, ticket, deadline_ns))
+            fetch(&statuses[pe - first], pe);
+    }
+    return statuses;
+}
+
+struct sh_text sh_status_ask_call(int pe, uint64_t operation)
+{
+    struct sh_status *status = sh_status_ask(pe, 1);
+    struct sh_text call = {"something else"};
+    for (unsigned i = 0; i < status->thread_count; i++) {
+        if (status->threads[i].operation == operation)
+            call = status->threads[i].call;
+    }
+    free(status);
+    return call;
+}

@@ -1,0 +1,87 @@
+/* Each thread of the program that calls the library: where it is, for the watch thread to read. */
+#ifndef SH_TOOLS_RECORD_THREADS_H
+#define SH_TOOLS_RECORD_THREADS_H
+
+#include "tools/record/call.h"
+
+#include <pthread.h>
+
+enum { SH_KNOWN_RANGES = 8 };
+
+/* Symmetric ranges that the checker last found in order, which spare it the table of blocks. */
+struct sh_known_ranges {
+    uint64_t generation;
+    unsigned next;
+    struct sh_checked_range {
+        uintptr_t start;
+        size_t bytes;
+    } ranges[SH_KNOWN_RANGES];
+};
+
+struct sh_thread {
+    /* Odd within a call. The watch thread samples it, so calls need not read the clock. */
+    _Atomic uint64_t steps;
+    _Atomic(const struct sh_routine *) routine; /* of the current or the last call */
+    _Atomic(const void *) caller;
+
+    /* The words that need no check while `generation` is that of the blocks. */
+    struct sh_cleared_words {
+        uint64_t generation;
+        uintptr_t first;
+        size_t span;
+    } cleared;
+
+    struct sh_known_ranges known;
+    uint64_t started_ns; /* of the call, or 0 if it is not being profiled */
+    struct sh_counters *counters;
+
+    /* While another thread holds the lock, a blocking call cannot return. */
+    pthread_mutex_t lock;
+    const struct sh_call *blocking;
+    const struct sh_handle *group; /* of a collective */
+    uint64_t turn;                 /* which of the group's collectives it is, from 1 */
+
+    /* The watch thread's own. */
+    uint64_t seen_steps, seen_at_ns;
+
+    atomic_bool alive;
+    struct sh_thread *next;
+};
+
+extern SH_HIDDEN _Thread_local struct sh_thread *sh_own_thread
+    __attribute__((tls_model("initial-exec")));
+
+struct sh_thread *sh_threads_adopt(void);
+
+/* The list only grows; a new thread takes over the record of one that has ended. */
+struct sh_thread *sh_threads_first(void);
+bool sh_threads_are_several(void);
+
+/* Shows a blocking call's arguments, or with NULL hides them. Counts a turn of `group`. */
+void sh_thread_show(struct sh_thread *thread, const struct sh_call *call, struct sh_handle *group);
+
+SH_INLINE struct sh_thread *sh_thread_self(void)
+{
+    return SH_LIKELY(sh_own_thread) ? sh_own_thread : sh_threads_adopt();
+}
+
+/* False if the thread is in a call already. Relaxed: a mixed-up sample is of a thread that runs. */
+SH_INLINE bool sh_thread_enter(struct sh_thread *thread, const struct sh_routine *routine,
+                               const void *caller)
+{
+    uint64_t steps = atomic_load_explicit(&thread->steps, memory_order_relaxed);
+    if (steps & 1)
+        return false;
+    atomic_store_explicit(&thread->routine, routine, memory_order_relaxed);
+    atomic_store_explicit(&thread->caller, caller, memory_order_relaxed);
+    atomic_store_explicit(&thread->steps, steps + 1, memory_order_relaxed);
+    return true;
+}
+
+SH_INLINE void sh_thread_leave(struct sh_thread *thread)
+{
+    uint64_t steps = atomic_load_explicit(&thread->steps, memory_order_relaxed);
+    atomic_store_explicit(&thread->steps, steps + 1, memory_order_relaxed);
+}
+
+#endif
