@@ -15,22 +15,22 @@ runtime_libshmem_la_SOURCES = \
 	runtime/api/export.h \
 	runtime/condition.c runtime/condition.h \
 	runtime/context.c runtime/context.h \
-	runtime/control.c runtime/control.h \
-	runtime/ending.c runtime/ending.h \
-	runtime/foreign_launcher.c runtime/foreign_launcher.h \
-	runtime/global_exit.c runtime/global_exit.h \
-	runtime/identity.c runtime/identity.h \
+	runtime/job/control.c runtime/job/control.h \
+	runtime/job/exit_hooks.c runtime/job/exit_hooks.h \
+	runtime/job/foreign_launcher.c runtime/job/foreign_launcher.h \
+	runtime/job/global_exit.c runtime/job/global_exit.h \
+	runtime/job/identity.c runtime/job/identity.h \
 	runtime/inline_map.c runtime/inline_map.h \
-	runtime/launch.c runtime/launch.h \
-	runtime/leaving.c runtime/leaving.h \
-	runtime/lifecycle.c runtime/lifecycle.h \
+	runtime/job/pmix_client.c runtime/job/pmix_client.h \
+	runtime/job/departure.c runtime/job/departure.h \
+	runtime/job/init.c runtime/job/init.h \
 	runtime/lock.c runtime/lock.h \
-	runtime/main_thread.c runtime/main_thread.h \
-	runtime/monitor.c runtime/monitor.h \
-	runtime/open_mpi.c \
+	runtime/job/main_thread.c runtime/job/main_thread.h \
+	runtime/job/monitor.c runtime/job/monitor.h \
+	runtime/job/open_mpi.c \
 	runtime/pe_set.h \
-	runtime/team.c runtime/team.h runtime/team_table.h \
-	runtime/tool_interface.c runtime/tool_interface.h \
+	runtime/coll/team.c runtime/coll/team.h runtime/coll/team_table.h \
+	runtime/job/tool_interface.c runtime/job/tool_interface.h \
 	runtime/transfer.c runtime/transfer.h \
 	runtime/update_queue.c runtime/update_queue.h \
 	runtime/state.h

@@ -1,7 +1,7 @@
 #include "runtime/context.h"
 
+#include "runtime/coll/team.h"
 #include "runtime/inline_map.h"
-#include "runtime/team.h"
 #include "runtime/transfer.h"
 
 #include <pthread.h>

@@ -4,8 +4,8 @@
 
 #include "base/diag.h"
 #include "memheap/space.h"
+#include "runtime/job/tool_interface.h"
 #include "runtime/state.h"
-#include "runtime/tool_interface.h"
 
 #include <pshmem.h>
 

@@ -2,7 +2,7 @@
 #include "runtime/coll/collectives.h"
 #include "runtime/api/export.h"
 #include "runtime/coll/active_set.h"
-#include "runtime/team_table.h"
+#include "runtime/coll/team_table.h"
 #include "runtime/transfer.h"
 
 SH_API(void, shmem_barrier_all, (void))

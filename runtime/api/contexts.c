@@ -1,7 +1,7 @@
 /* Communication contexts and their sessions. */
 #include "runtime/api/export.h"
 #include "runtime/context.h"
-#include "runtime/monitor.h"
+#include "runtime/job/monitor.h"
 
 /* Options only promise less use of the context, so unknown ones can be ignored. */
 static int create(const char *routine, shmem_team_t team, long options, shmem_ctx_t *ctx)

@@ -1,7 +1,7 @@
 /* Memory management. */
 #include "memheap/heap.h"
 #include "runtime/api/export.h"
-#include "runtime/team.h"
+#include "runtime/coll/team.h"
 #include "runtime/transfer.h"
 
 /* The barriers of these routines complete the default context's traffic. Updates that other

@@ -3,7 +3,7 @@
 #include "runtime/api/export.h"
 #include "runtime/coll/active_set.h"
 #include "runtime/coll/collectives.h"
-#include "runtime/team_table.h"
+#include "runtime/coll/team_table.h"
 #include "runtime/transfer.h"
 
 #define REDUCE(name, T, operation)                                               \

@@ -1,7 +1,7 @@
 /* Library setup, exit and queries. */
 #include "runtime/api/export.h"
-#include "runtime/global_exit.h"
-#include "runtime/lifecycle.h"
+#include "runtime/job/global_exit.h"
+#include "runtime/job/init.h"
 #include "runtime/transfer.h"
 
 SH_API(void, shmem_init, (void))

@@ -1,7 +1,7 @@
 /* Team management. */
 #include "base/diag.h"
 #include "runtime/api/export.h"
-#include "runtime/team_table.h"
+#include "runtime/coll/team_table.h"
 #include "runtime/transfer.h"
 
 enum { SUCCESS, FAILURE };

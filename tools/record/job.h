@@ -2,7 +2,7 @@
 #ifndef SH_TOOLS_RECORD_JOB_H
 #define SH_TOOLS_RECORD_JOB_H
 
-#include "runtime/tool_interface.h"
+#include "runtime/job/tool_interface.h"
 #include "tools/record/call.h"
 
 struct sh_session {

@@ -1,8 +1,8 @@
-#include "runtime/tool_interface.h"
+#include "runtime/job/tool_interface.h"
 
 #include "base/settings.h"
-#include "runtime/control.h"
-#include "runtime/team.h"
+#include "runtime/coll/team.h"
+#include "runtime/job/control.h"
 #include "runtime/transfer.h"
 
 static const char ROUTINE[] = "libshmem-tools";

@@ -1,12 +1,12 @@
 /* What libshmem-tools needs of the runtime beyond the public routines. It is private: both
  * libraries must come from one build. PE numbers are world numbers; any thread may call. */
-#ifndef SH_RUNTIME_TOOL_INTERFACE_H
-#define SH_RUNTIME_TOOL_INTERFACE_H
+#ifndef SH_RUNTIME_JOB_TOOL_INTERFACE_H
+#define SH_RUNTIME_JOB_TOOL_INTERFACE_H
 
 #include "base/diag.h"
 #include "base/wait.h"
 #include "memheap/space.h"
-#include "runtime/ending.h"
+#include "runtime/job/exit_hooks.h"
 #include "runtime/pe_set.h"
 #include "runtime/state.h"
 

@@ -1,9 +1,9 @@
 /* A PE leaves a mark in its environment: its process id, and digests of the launchers' variables.
  * Those stay as they are, because MPI may need them later. The id survives an exec, and a nested
  * launcher changes a digest. */
-#include "runtime/identity.h"
+#include "runtime/job/identity.h"
 
-#include "runtime/foreign_launcher.h"
+#include "runtime/job/foreign_launcher.h"
 
 #include <inttypes.h>
 #include <link.h>

@@ -1,6 +1,6 @@
 /* Launchers that offer no PMIx. Each of their tasks would quietly be PE 0 of a job of its own. */
-#ifndef SH_RUNTIME_FOREIGN_LAUNCHER_H
-#define SH_RUNTIME_FOREIGN_LAUNCHER_H
+#ifndef SH_RUNTIME_JOB_FOREIGN_LAUNCHER_H
+#define SH_RUNTIME_JOB_FOREIGN_LAUNCHER_H
 
 #include <stddef.h>
 

@@ -1,10 +1,10 @@
 /* Teams as their entry points see them. */
-#ifndef SH_RUNTIME_TEAM_TABLE_H
-#define SH_RUNTIME_TEAM_TABLE_H
+#ifndef SH_RUNTIME_COLL_TEAM_TABLE_H
+#define SH_RUNTIME_COLL_TEAM_TABLE_H
 
 #include "runtime/coll/comm.h"
 #include "runtime/coll/pool.h"
-#include "runtime/team.h"
+#include "runtime/coll/team.h"
 
 struct shmem_team {
     struct sh_comm comm;

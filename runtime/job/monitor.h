@@ -1,7 +1,7 @@
 /* The thread that acts for a PE whatever its program is doing: it obeys shmem_global_exit, and
  * applies the updates that a batch session has held back. */
-#ifndef SH_RUNTIME_MONITOR_H
-#define SH_RUNTIME_MONITOR_H
+#ifndef SH_RUNTIME_JOB_MONITOR_H
+#define SH_RUNTIME_JOB_MONITOR_H
 
 void sh_monitor_start(void);
 void sh_monitor_stop(void);

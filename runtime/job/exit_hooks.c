@@ -1,11 +1,11 @@
-#include "runtime/ending.h"
+#include "runtime/job/exit_hooks.h"
 
 #include "runtime/context.h"
-#include "runtime/global_exit.h"
 #include "runtime/inline_map.h"
-#include "runtime/launch.h"
-#include "runtime/leaving.h"
-#include "runtime/monitor.h"
+#include "runtime/job/departure.h"
+#include "runtime/job/global_exit.h"
+#include "runtime/job/monitor.h"
+#include "runtime/job/pmix_client.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -3,15 +3,15 @@
  * purpose. Launchers kill every PE as soon as one exits nonzero, so the PEs meet twice on the way:
  * in this library's destructor, when the program's own handlers have run, and after those of the
  * libraries. If all that outlasts the grace period, the launcher is asked to end the job. */
-#include "runtime/global_exit.h"
+#include "runtime/job/global_exit.h"
 
 #include "base/machine.h"
 #include "base/thread.h"
 #include "base/wait.h"
-#include "runtime/control.h"
-#include "runtime/launch.h"
-#include "runtime/main_thread.h"
-#include "runtime/monitor.h"
+#include "runtime/job/control.h"
+#include "runtime/job/main_thread.h"
+#include "runtime/job/monitor.h"
+#include "runtime/job/pmix_client.h"
 #include "runtime/transfer.h"
 
 #include <dlfcn.h>

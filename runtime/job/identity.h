@@ -1,6 +1,6 @@
 /* Whether the launcher's variables are meant for this process. A PE's children inherit them. */
-#ifndef SH_RUNTIME_IDENTITY_H
-#define SH_RUNTIME_IDENTITY_H
+#ifndef SH_RUNTIME_JOB_IDENTITY_H
+#define SH_RUNTIME_JOB_IDENTITY_H
 
 enum sh_identity {
     SH_IDENTITY_PE,      /* of the job that PMIx's variables name */

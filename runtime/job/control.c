@@ -1,8 +1,8 @@
-#include "runtime/control.h"
+#include "runtime/job/control.h"
 
 #include "base/machine.h"
 #include "base/range.h"
-#include "runtime/team.h"
+#include "runtime/coll/team.h"
 
 static size_t whole_pages(size_t bytes)
 {

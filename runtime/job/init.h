@@ -1,6 +1,6 @@
 /* Init and finalize, which nest and repeat. */
-#ifndef SH_RUNTIME_LIFECYCLE_H
-#define SH_RUNTIME_LIFECYCLE_H
+#ifndef SH_RUNTIME_JOB_INIT_H
+#define SH_RUNTIME_JOB_INIT_H
 
 void sh_init(const char *routine);
 void sh_finalize(const char *routine);

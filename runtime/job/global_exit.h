@@ -1,6 +1,6 @@
 /* shmem_global_exit. */
-#ifndef SH_RUNTIME_GLOBAL_EXIT_H
-#define SH_RUNTIME_GLOBAL_EXIT_H
+#ifndef SH_RUNTIME_JOB_GLOBAL_EXIT_H
+#define SH_RUNTIME_JOB_GLOBAL_EXIT_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/team_table.h"
+#include "runtime/coll/team_table.h"
 
 #include "base/diag.h"
 #include "memheap/space.h"

@@ -1,9 +1,9 @@
-#include "runtime/launch.h"
+#include "runtime/job/pmix_client.h"
 
 #include "base/diag.h"
 #include "base/thread.h"
-#include "runtime/foreign_launcher.h"
-#include "runtime/identity.h"
+#include "runtime/job/foreign_launcher.h"
+#include "runtime/job/identity.h"
 
 #include <pmix.h>
 #include <signal.h>

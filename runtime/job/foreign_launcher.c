@@ -1,4 +1,4 @@
-#include "runtime/foreign_launcher.h"
+#include "runtime/job/foreign_launcher.h"
 
 #include "base/diag.h"
 

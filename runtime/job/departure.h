@@ -1,6 +1,6 @@
 /* A PE leaves the job when it finalizes or exits. Waiting for one that has left is an error. */
-#ifndef SH_RUNTIME_LEAVING_H
-#define SH_RUNTIME_LEAVING_H
+#ifndef SH_RUNTIME_JOB_DEPARTURE_H
+#define SH_RUNTIME_JOB_DEPARTURE_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* What happens when a PE's process forks, exits or fails. */
-#ifndef SH_RUNTIME_ENDING_H
-#define SH_RUNTIME_ENDING_H
+#ifndef SH_RUNTIME_JOB_EXIT_HOOKS_H
+#define SH_RUNTIME_JOB_EXIT_HOOKS_H
 
 /* Once a process, before anything can fail. */
 void sh_ending_install(void);

@@ -1,4 +1,4 @@
-#include "runtime/lifecycle.h"
+#include "runtime/job/init.h"
 
 #include "config.h"
 
@@ -7,15 +7,15 @@
 #include "base/wait.h"
 #include "memheap/fingerprint.h"
 #include "memheap/heap.h"
-#include "runtime/control.h"
-#include "runtime/ending.h"
-#include "runtime/global_exit.h"
+#include "runtime/coll/team.h"
 #include "runtime/inline_map.h"
-#include "runtime/launch.h"
-#include "runtime/leaving.h"
-#include "runtime/monitor.h"
-#include "runtime/team.h"
-#include "runtime/tool_interface.h"
+#include "runtime/job/control.h"
+#include "runtime/job/departure.h"
+#include "runtime/job/exit_hooks.h"
+#include "runtime/job/global_exit.h"
+#include "runtime/job/monitor.h"
+#include "runtime/job/pmix_client.h"
+#include "runtime/job/tool_interface.h"
 #include "runtime/transfer.h"
 
 #include <pthread.h>

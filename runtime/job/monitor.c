@@ -1,8 +1,8 @@
-#include "runtime/monitor.h"
+#include "runtime/job/monitor.h"
 
 #include "base/thread.h"
-#include "runtime/control.h"
-#include "runtime/global_exit.h"
+#include "runtime/job/control.h"
+#include "runtime/job/global_exit.h"
 #include "runtime/transfer.h"
 
 #include <linux/futex.h>

@@ -1,6 +1,6 @@
 /* The connection to the launcher, through PMIx. Without a launcher the job is one PE. */
-#ifndef SH_RUNTIME_LAUNCH_H
-#define SH_RUNTIME_LAUNCH_H
+#ifndef SH_RUNTIME_JOB_PMIX_CLIENT_H
+#define SH_RUNTIME_JOB_PMIX_CLIENT_H
 
 #include "base/job.h"
 

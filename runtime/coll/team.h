@@ -1,6 +1,6 @@
 /* What the rest of the runtime needs of teams. */
-#ifndef SH_RUNTIME_TEAM_H
-#define SH_RUNTIME_TEAM_H
+#ifndef SH_RUNTIME_COLL_TEAM_H
+#define SH_RUNTIME_COLL_TEAM_H
 
 #include "runtime/pe_set.h"
 #include "runtime/state.h"

@@ -1,8 +1,8 @@
-#include "runtime/leaving.h"
+#include "runtime/job/departure.h"
 
 #include "base/wait.h"
-#include "runtime/control.h"
-#include "runtime/global_exit.h"
+#include "runtime/job/control.h"
+#include "runtime/job/global_exit.h"
 #include "runtime/transfer.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* A thread that is stopped inside a library may hold the allocator's lock, or have written a
  * stream's buffer without yet marking it empty. So it is signalled until it is caught in the
  * program's own code or in a call that only waits, and is otherwise left to run. */
-#include "runtime/main_thread.h"
+#include "runtime/job/main_thread.h"
 
 #include "base/machine.h"
 

@@ -1,6 +1,6 @@
 /* The layout of the control segment: the runtime's own symmetric memory. */
-#ifndef SH_RUNTIME_CONTROL_H
-#define SH_RUNTIME_CONTROL_H
+#ifndef SH_RUNTIME_JOB_CONTROL_H
+#define SH_RUNTIME_JOB_CONTROL_H
 
 #include "memheap/space.h"
 
