@@ -15,7 +15,6 @@ struct sh_control {
     uint64_t exit_claimed; /* on PE 0 */
     uint64_t exit_order;
     uint64_t exit_flushed; /* on the caller */
-    uint64_t exit_released;
 
     uint32_t doorbell; /* see monitor.c */
 };

@@ -1,7 +1,9 @@
-/* parent WHEN COMMAND: PE 0 runs COMMAND "before" init, "during" the job or "after" finalize.
- * With "exec" the program replaces itself first, and with "fork" its child is the PE. */
+/* parent WHEN COMMAND: PE 0 runs COMMAND "during" the job or "after" finalize. With "exec" the
+ * program replaces itself first. With "fork" its child is the PE, and with "spawn" that child
+ * execs. */
 #include "expect.h"
 
+#include <stdbool.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -14,16 +16,15 @@ static void run_if(const char *now, char **argv, int pe)
 int main(int argc, char **argv)
 {
     EXPECT(argc == 3);
-    if (strcmp(argv[1], "exec") == 0)
-        execl(argv[0], argv[0], "during", argv[2], NULL);
-    if (strcmp(argv[1], "fork") == 0) {
+    bool spawns = strcmp(argv[1], "spawn") == 0;
+    if (spawns || strcmp(argv[1], "fork") == 0) {
         int status;
         if (fork() > 0)
             return wait(&status) < 0 || status != 0;
         argv[1] = "during";
     }
-    const char *rank = getenv("PMIX_RANK");
-    run_if("before", argv, rank && strcmp(rank, "0") != 0);
+    if (spawns || strcmp(argv[1], "exec") == 0)
+        execl(argv[0], argv[0], "during", argv[2], NULL);
     shmem_init();
     int me = shmem_my_pe();
     printf("parent %d of %d\n", me, shmem_n_pes());

@@ -15,7 +15,7 @@ child_is_alone() {
     expect_quiet_success
     expect_lines 'parent 0 of 2' 'parent 1 of 2' 'PE 0 of 1 got 0 0' 'PE 0 of 1 got 0 0'
 }
-for when in before during after exec fork; do
+for when in during after exec fork spawn; do
     check "a PE's child is a job of one: $when" child_is_alone "$when" oshrun -np 2
 done
 check "so it is behind a script" child_is_alone during oshrun -np 2 env sh -c '"$@"; exit $?' sh
