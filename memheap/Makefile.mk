@@ -17,6 +17,7 @@ memheap_libmemheap_la_SOURCES = \
 	memheap/pages.c memheap/pages.h \
 	memheap/remap.c memheap/remap.h \
 	memheap/reserve.c memheap/reserve.h \
+	memheap/segments.c memheap/segments.h \
 	memheap/space.c memheap/space.h
 
 if HAVE_CMOCKA

@@ -26,7 +26,7 @@ void sh_extent_pin(enum sh_segment segment, size_t index);
 void sh_extents_keep_inheritable(void);
 
 /* The RDMA device that the heap is registered with, as "name:port", or NULL. Known from
- * sh_space_start on. */
+ * sh_segments_start on. */
 const char *sh_extents_device(void);
 
 #endif

@@ -18,11 +18,11 @@ struct sh_heap {
 /* The plan of the heap behind shmem_malloc. */
 struct sh_heap_plan sh_heap_plan_from_settings(void);
 
-/* Collective, after sh_space_start. Agrees on the base, creates the heap and maps the neighbours'.
- * Dies on failure, and if the PEs' plans differ. */
+/* Collective, after sh_segments_start. Agrees on the base, creates the heap and maps the
+ * neighbours'. Dies on failure, and if the PEs' plans differ. */
 void sh_heap_start(struct sh_heap *heap, const struct sh_job *job, struct sh_heap_plan plan);
 
-/* Local, before sh_space_stop. */
+/* Local, before sh_segments_stop. */
 void sh_heap_stop(struct sh_heap *heap);
 
 /* Collective; ends with a barrier. `size` is not 0; `alignment` is a power of two, or 0 for the

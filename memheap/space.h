@@ -93,14 +93,7 @@ SH_INLINE void *sh_mapped(struct sh_place place, size_t bytes, int pe)
     return sh_view_holds(view, place.offset, bytes) ? view->base + place.offset : NULL;
 }
 
-/* Collective. Creates a zeroed control segment, shares it and the globals with the node's PEs and
- * maps theirs where it can. Must not call job->agree_max. `job` outlives sh_space_stop. */
-void sh_space_start(const struct sh_job *job, size_t control_bytes);
-
-/* Local; all PEs have stopped communicating. The space may be started again. */
-void sh_space_stop(void);
-
-/* Whether this PE has mapped that segment of every PE of its node. True of an absent segment. */
-bool sh_space_node_is_mapped(enum sh_segment segment);
+/* Makes the rows of `peers` for a job, at each init. */
+void sh_space_make_peers(int npes);
 
 #endif

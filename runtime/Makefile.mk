@@ -3,37 +3,37 @@ runtime_libshmem_la_SOURCES = \
 	runtime/api/atomics.c \
 	runtime/api/collectives.c \
 	runtime/api/contexts.c \
+	runtime/api/export.h \
 	runtime/api/locks.c \
 	runtime/api/memory.c \
 	runtime/api/ordering.c \
 	runtime/api/reductions.c \
+	runtime/api/replaced.c runtime/api/replaced.h \
 	runtime/api/rma.c \
 	runtime/api/setup.c \
 	runtime/api/signals.c \
 	runtime/api/teams.c \
 	runtime/api/waiting.c \
-	runtime/api/export.h \
-	runtime/condition.c runtime/condition.h \
-	runtime/context.c runtime/context.h \
 	runtime/job/control.c runtime/job/control.h \
+	runtime/job/departure.c runtime/job/departure.h \
 	runtime/job/exit_hooks.c runtime/job/exit_hooks.h \
 	runtime/job/foreign_launcher.c runtime/job/foreign_launcher.h \
 	runtime/job/global_exit.c runtime/job/global_exit.h \
 	runtime/job/identity.c runtime/job/identity.h \
-	runtime/inline_map.c runtime/inline_map.h \
-	runtime/job/pmix_client.c runtime/job/pmix_client.h \
-	runtime/job/departure.c runtime/job/departure.h \
 	runtime/job/init.c runtime/job/init.h \
-	runtime/lock.c runtime/lock.h \
 	runtime/job/main_thread.c runtime/job/main_thread.h \
 	runtime/job/monitor.c runtime/job/monitor.h \
 	runtime/job/open_mpi.c \
-	runtime/pe_set.h \
-	runtime/coll/team.c runtime/coll/team.h runtime/coll/team_table.h \
+	runtime/job/pmix_client.c runtime/job/pmix_client.h \
 	runtime/job/tool_interface.c runtime/job/tool_interface.h \
+	runtime/condition.c runtime/condition.h \
+	runtime/context.c runtime/context.h \
+	runtime/inline_map.c runtime/inline_map.h \
+	runtime/lock.c runtime/lock.h \
+	runtime/pe_set.h \
+	runtime/state.c runtime/state.h \
 	runtime/transfer.c runtime/transfer.h \
-	runtime/update_queue.c runtime/update_queue.h \
-	runtime/state.h
+	runtime/update_queue.c runtime/update_queue.h
 runtime_libshmem_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 runtime_libshmem_la_LIBADD = \
 	runtime/coll/libcoll.la transports/libtransports.la memheap/libmemheap.la \

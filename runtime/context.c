@@ -1,6 +1,5 @@
 #include "runtime/context.h"
 
-#include "runtime/coll/team.h"
 #include "runtime/inline_map.h"
 #include "runtime/transfer.h"
 
@@ -37,9 +36,9 @@ void sh_contexts_join_network(void)
     sh_runtime_context.net = sh_net_context_create(false);
 }
 
-struct sh_context *sh_context_create(const char *routine, shmem_team_t team, long options)
+struct sh_context *sh_context_create(shmem_team_t team, const struct sh_pe_set *members,
+                                     long options)
 {
-    const struct sh_pe_set *members = sh_team_members(routine, team);
     struct sh_context *context = calloc(1, sizeof *context);
     if (!context)
         return NULL;

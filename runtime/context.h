@@ -50,7 +50,8 @@ void sh_contexts_quiet_all(void);
 void sh_contexts_stop(void);
 
 /* NULL if resources have run out. */
-struct sh_context *sh_context_create(const char *routine, shmem_team_t team, long options);
+struct sh_context *sh_context_create(shmem_team_t team, const struct sh_pe_set *members,
+                                     long options);
 void sh_context_destroy(const char *routine, struct sh_context *context);
 /* Destroys whatever contexts of the team are left. */
 void sh_contexts_destroy_of_team(shmem_team_t team);

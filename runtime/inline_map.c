@@ -4,10 +4,9 @@
 
 #include "base/diag.h"
 #include "memheap/space.h"
-#include "runtime/job/tool_interface.h"
 #include "runtime/state.h"
 
-#include <pshmem.h>
+#include <shmem.h>
 
 _Static_assert(sizeof(struct sh_peer) == sizeof *shmem_symheap_views &&
                    sizeof(struct sh_view) == sizeof(struct shmem_symheap_view) &&
@@ -24,36 +23,8 @@ __attribute__((constructor(102))) static void publish_views(void)
     shmem_symheap_views = (const void *)sh_space.peers;
 }
 
-static bool is_any_routine_replaced(void)
-{
-    /* The linker fills these in. Volatile, or the compiler would take two names to differ. */
-    typedef void (*routine)(void);
-    static const volatile struct {
-        routine used, own;
-    } routines[] = {
-#define ROW(name, T, suffix) {(routine)shmem_##name##suffix, (routine)pshmem_##name##suffix},
-        {shmem_quiet, pshmem_quiet},
-        /* clang-format off */
-        SHMEM_SYMHEAP_RMA_TYPES(ROW, _p)
-        SHMEM_SYMHEAP_RMA_TYPES(ROW, _g)
-        SHMEM_SYMHEAP_AMO_TYPES(ROW, _atomic_fetch_add)
-        SHMEM_SYMHEAP_AMO_TYPES(ROW, _atomic_fetch_inc)
-        /* clang-format on */
-    };
-    for (size_t i = 0; i < sizeof routines / sizeof routines[0]; i++) {
-        if (routines[i].used != routines[i].own)
-            return true;
-    }
-    return false;
-}
-
 void sh_inline_map_open(void)
 {
-    /* The tools replace both names of a routine, which then still compare equal. */
-    if (sh_tool_interface_is_attached() || is_any_routine_replaced()) {
-        sh_debug("a profiler replaces routines, so none runs inline");
-        return;
-    }
     if ((const void *)shmem_symheap_views != sh_space.peers) {
         sh_debug("no room for %u PEs was reserved when the library was loaded, so no routine runs "
                  "inline; raise ulimit -v",

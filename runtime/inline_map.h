@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Once the heap exists. The map stays closed if a profiler must see every call, or if the table of
+/* Once the heap exists, unless a profiler must see every call. The map stays closed if the table of
  * views is not where programs expect it. */
 void sh_inline_map_open(void);
 void sh_inline_map_close(void);

@@ -1,5 +1,6 @@
 /* Communication contexts and their sessions. */
 #include "runtime/api/export.h"
+#include "runtime/coll/team.h"
 #include "runtime/context.h"
 #include "runtime/job/monitor.h"
 
@@ -7,8 +8,9 @@
 static int create(const char *routine, shmem_team_t team, long options, shmem_ctx_t *ctx)
 {
     sh_require_init(routine);
-    *ctx = team == SHMEM_TEAM_INVALID ? SHMEM_CTX_INVALID
-                                      : (shmem_ctx_t)sh_context_create(routine, team, options);
+    *ctx = SHMEM_CTX_INVALID;
+    if (team != SHMEM_TEAM_INVALID)
+        *ctx = (shmem_ctx_t)sh_context_create(team, sh_team_members(routine, team), options);
     return *ctx == SHMEM_CTX_INVALID;
 }
 

@@ -1,12 +1,13 @@
 /* Library setup, exit and queries. */
 #include "runtime/api/export.h"
+#include "runtime/api/replaced.h"
 #include "runtime/job/global_exit.h"
 #include "runtime/job/init.h"
 #include "runtime/transfer.h"
 
 SH_API(void, shmem_init, (void))
 {
-    sh_init(SH_ROUTINE);
+    sh_init(SH_ROUTINE, sh_is_inline_routine_replaced());
 }
 
 /* Every level is granted as the highest, which costs nothing. */
@@ -16,7 +17,7 @@ SH_API(int, shmem_init_thread, (int requested, int *provided))
         sh_die(SH_ROUTINE, "%d is no thread level; use a SHMEM_THREAD_ constant", requested);
     if (requested != SHMEM_THREAD_SINGLE)
         atomic_store(&sh_state.uses_threads, true);
-    sh_init(SH_ROUTINE);
+    sh_init(SH_ROUTINE, sh_is_inline_routine_replaced());
     if (provided)
         *provided = SHMEM_THREAD_MULTIPLE;
     return 0;
@@ -26,7 +27,7 @@ SH_API(void, start_pes, (int npes))
 {
     (void)npes;
     if (atomic_load(&sh_state.open_inits) == 0)
-        sh_init(SH_ROUTINE);
+        sh_init(SH_ROUTINE, sh_is_inline_routine_replaced());
 }
 
 SH_API(void, shmem_finalize, (void))

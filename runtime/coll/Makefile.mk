@@ -15,6 +15,7 @@ runtime_coll_libcoll_la_SOURCES = \
 	runtime/coll/rounds.c runtime/coll/rounds.h \
 	runtime/coll/scratch.h \
 	runtime/coll/subcomm.c runtime/coll/subcomm.h \
+	runtime/coll/team.c runtime/coll/team.h runtime/coll/team_table.h \
 	runtime/coll/tree.c runtime/coll/tree.h runtime/coll/tree_shape.c
 
 if HAVE_CMOCKA

@@ -1,7 +1,7 @@
 #include "runtime/coll/team_table.h"
 
 #include "base/diag.h"
-#include "memheap/space.h"
+#include "memheap/segments.h"
 #include "runtime/coll/active_set.h"
 #include "runtime/coll/placement.h"
 #include "runtime/coll/tree.h"
@@ -57,7 +57,7 @@ void sh_teams_settle_reachability(void)
     const struct sh_job *job = &sh_state.job;
     struct sh_comm *node = &open_team(SH_TEAM_SHARED, pes_of_node(), job->node_rank, 0)->comm;
     sh_comm_begin(node, "shmem_init", SH_COLLECTIVE_AGREE, 0);
-    if (sh_tree_max(node, !sh_space_node_is_mapped(SH_SEGMENT_HEAP))) {
+    if (sh_tree_max(node, !sh_segment_is_mapped_on_node(SH_SEGMENT_HEAP))) {
         sh_comm_close(node);
         open_team(SH_TEAM_SHARED, (struct sh_pe_set){.start = job->me, .stride = 1, .size = 1}, 0,
                   0);

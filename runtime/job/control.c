@@ -3,6 +3,11 @@
 #include "base/machine.h"
 #include "base/range.h"
 #include "runtime/coll/team.h"
+#include "runtime/transfer.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static size_t whole_pages(size_t bytes)
 {
@@ -31,4 +36,13 @@ void *sh_control_team_area(void)
     size_t bytes;
     char *tool_area = sh_control_tool_area(&bytes);
     return tool_area + bytes;
+}
+
+void sh_control_ring_doorbell(int pe)
+{
+    uint32_t *doorbell = sh_pointer(&sh_control()->doorbell, pe);
+    if (!doorbell)
+        return;
+    __atomic_fetch_add(doorbell, 1, __ATOMIC_RELEASE);
+    syscall(SYS_futex, doorbell, FUTEX_WAKE, 1);
 }

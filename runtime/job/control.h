@@ -4,12 +4,12 @@
 
 #include "memheap/space.h"
 
-#define SH_LEAVING_ROUNDS 31
+#define SH_DEPARTURE_ROUNDS 31
 
 struct sh_control {
-    /* See leaving.c. */
+    /* See departure.c. */
     uint64_t has_left; /* this PE has finalized or exited, and all that it sent has arrived */
-    uint64_t leaving_arrivals[SH_LEAVING_ROUNDS];
+    uint64_t departure_arrivals[SH_DEPARTURE_ROUNDS];
 
     /* See global_exit.c. */
     uint64_t exit_claimed; /* on PE 0 */
@@ -28,5 +28,8 @@ size_t sh_control_bytes(int npes);
 void *sh_control_team_area(void);
 /* Zeroed at each init; for the checker and the profiler. */
 void *sh_control_tool_area(size_t *bytes);
+
+/* Has a neighbour's monitor thread look now. One on another node looks soon by itself. */
+void sh_control_ring_doorbell(int pe);
 
 #endif

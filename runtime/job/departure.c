@@ -91,7 +91,7 @@ static void die_if_hopeless(const struct sh_wait *wait)
 static void watch(struct sh_wait *wait)
 {
     if (sh_global_exit_is_under_way() && __atomic_load_n(&sh_control()->has_left, __ATOMIC_RELAXED))
-        return;                      /* sh_leave is about to give up */
+        return;                      /* sh_depart is about to give up */
     sh_global_exit_absorb_failure(); /* a collective in an exit handler */
     die_if_hopeless(wait);
     if (pthread_mutex_trylock(&asking))
@@ -105,7 +105,7 @@ static void watch(struct sh_wait *wait)
     pthread_mutex_unlock(&asking);
 }
 
-void sh_leaving_start(void)
+void sh_departure_start(void)
 {
     times_left = 0;
     sh_wait_set_watcher(watch);
@@ -113,7 +113,7 @@ void sh_leaving_start(void)
 
 /* A barrier of its own: it must not pair up with a collective that another PE is still in, and a
  * launcher's fence would count a later shmem_global_exit as a failure. */
-bool sh_leave(void)
+bool sh_depart(void)
 {
     const struct sh_job *job = &sh_state.job;
     struct sh_control *control = sh_control();
@@ -121,7 +121,7 @@ bool sh_leave(void)
     __atomic_store_n(&control->has_left, LEFT, __ATOMIC_RELEASE);
     times_left++;
     for (int round = 0; 1L << round < job->npes; round++) {
-        uint64_t *arrivals = &control->leaving_arrivals[round];
+        uint64_t *arrivals = &control->departure_arrivals[round];
         sh_notify("shmem_finalize", arrivals, (struct sh_atomic){SH_ATOMIC_ADD, 8, 1, 0},
                   (int)((job->me + (1L << round)) % job->npes));
         int awaited = (int)((job->me + job->npes - (1L << round)) % job->npes);

@@ -5,10 +5,10 @@
 #include <stdbool.h>
 
 /* From now on, a long wait checks whether it can still end, and that a peer still answers. */
-void sh_leaving_start(void);
+void sh_departure_start(void);
 
 /* Call with all traffic complete. Returns when every PE has called it as often, or false as soon
  * as a global exit is under way. */
-bool sh_leave(void);
+bool sh_depart(void);
 
 #endif

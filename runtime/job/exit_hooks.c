@@ -26,12 +26,12 @@ void sh_ending_set_hooks(struct sh_ending_hooks chosen)
 static bool end_communication(void)
 {
     sh_contexts_quiet_all();
-    if (!sh_leave())
+    if (!sh_depart())
         return false;
     if (hooks.after_last_finalize) {
         hooks.after_last_finalize();
         sh_contexts_quiet_all();
-        if (!sh_leave())
+        if (!sh_depart())
             return false;
     }
     sh_monitor_stop();
@@ -53,7 +53,7 @@ void sh_end_communication(void)
 static void abort_job(void)
 {
     if (getpid() == own_process)
-        sh_launch_abort(EXIT_FAILURE);
+        sh_pmix_abort(EXIT_FAILURE);
 }
 
 static void become_forked_child(void)
@@ -76,7 +76,7 @@ static void on_main_thread_exit(void *unused)
     (void)unused;
     if (getpid() == own_process && atomic_load(&sh_state.open_inits) == 0 &&
         !sh_global_exit_is_under_way())
-        sh_launch_disconnect();
+        sh_pmix_disconnect();
 }
 
 static void on_exit_called(void *unused)
@@ -88,7 +88,7 @@ static void on_exit_called(void *unused)
 /* glibc's hook for C++'s thread_local objects, which exit destroys before it runs any handler. */
 int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *within_library);
 
-void sh_ending_install(void)
+void sh_exit_hooks_install(void)
 {
     if (own_process)
         return;
@@ -135,5 +135,5 @@ __attribute__((destructor)) static void end_process(void)
         atomic_store(&sh_state.open_inits, 0);
         sh_state.was_finalized = true;
     }
-    sh_launch_disconnect();
+    sh_pmix_disconnect();
 }

@@ -3,7 +3,7 @@
 #define SH_RUNTIME_JOB_EXIT_HOOKS_H
 
 /* Once a process, before anything can fail. */
-void sh_ending_install(void);
+void sh_exit_hooks_install(void);
 
 struct sh_ending_hooks {
     /* On a PE that exits without having finalized, before it waits for the others. */

@@ -10,7 +10,6 @@
 #include "base/wait.h"
 #include "runtime/job/control.h"
 #include "runtime/job/main_thread.h"
-#include "runtime/job/monitor.h"
 #include "runtime/job/pmix_client.h"
 #include "runtime/transfer.h"
 
@@ -78,7 +77,7 @@ static void flush_streams(void)
 
 static _Noreturn void leave_in_order(void)
 {
-    sh_launch_disconnect();
+    sh_pmix_disconnect();
     _exit(atomic_load(&exit_status));
 }
 
@@ -105,7 +104,7 @@ static _Noreturn void give_up(void)
     alarm(1);
     if (atomic_load(&stage) >= LIBRARY_DESTRUCTORS)
         leave_in_order();
-    sh_launch_abort(atomic_load(&exit_status));
+    sh_pmix_abort(atomic_load(&exit_status));
     _exit(atomic_load(&exit_status));
 }
 
@@ -160,7 +159,7 @@ static void order_others(int status)
             continue;
         sh_notify(routine, &control->exit_order, (struct sh_atomic){SH_ATOMIC_SET, 8, order, 0},
                   pe);
-        sh_monitor_wake(pe);
+        sh_control_ring_doorbell(pe);
     }
     struct sh_wait wait = sh_wait_for(routine, SH_WAIT_UNWATCHED);
     while (__atomic_load_n(&control->exit_flushed, __ATOMIC_ACQUIRE) < sh_state.job.npes - 1U)
@@ -183,7 +182,7 @@ void sh_global_exit(int status)
     sh_global_exit_absorb_failure();
     if (!is_open) {
         flush_streams();
-        sh_launch_abort(status);
+        sh_pmix_abort(status);
         exit(status);
     }
 
@@ -256,7 +255,7 @@ static void meet(enum stage meeting)
 {
     flush_streams();
     atomic_store(&stage, meeting);
-    sh_launch_meet();
+    sh_pmix_exit_barrier();
 }
 
 static void after_destructors(int status, void *unused)

@@ -7,6 +7,7 @@
 #include "base/wait.h"
 #include "memheap/fingerprint.h"
 #include "memheap/heap.h"
+#include "memheap/segments.h"
 #include "runtime/coll/team.h"
 #include "runtime/inline_map.h"
 #include "runtime/job/control.h"
@@ -22,21 +23,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-struct sh_state sh_state;
-
-void sh_die_uninitialized(const char *routine)
-{
-    const char *rank = getenv("PMIX_RANK"); /* all that is known before init */
-    if (rank && !sh_state.job.npes)
-        sh_diag_set_pe((int)strtol(rank, NULL, 10));
-    if (sh_state.is_forked_child)
-        sh_die(routine, "called in a forked child, which is not a PE; call it in the parent");
-    if (sh_state.was_finalized)
-        sh_die(routine, "called after shmem_finalize; move the call, or guard it with "
-                        "shmem_query_initialized");
-    sh_die(routine, "called before shmem_init; call shmem_init first");
-}
 
 static void load_settings(const char *routine)
 {
@@ -104,7 +90,7 @@ static void meet_host(const char *routine, const struct sh_job *job, const int *
 
 static bool node_shares_control(const struct sh_job *job)
 {
-    bool shared = sh_space_node_is_mapped(SH_SEGMENT_CONTROL);
+    bool shared = sh_segment_is_mapped_on_node(SH_SEGMENT_CONTROL);
     job->publish("control-mapped", &shared, sizeof shared);
     job->exchange();
     for (int i = 0; shared && i < job->node_size; i++) {
@@ -154,7 +140,7 @@ static void settle_reachability(const char *routine)
 {
     sh_state.partly_mapped = false;
     for (enum sh_segment segment = 0; segment < SH_SEGMENT_COUNT; segment++)
-        sh_state.partly_mapped |= !sh_space_node_is_mapped(segment);
+        sh_state.partly_mapped |= !sh_segment_is_mapped_on_node(segment);
     uint64_t anywhere = sh_state.partly_mapped;
     sh_world_agree_max(routine, &anywhere, 1);
     if (anywhere && !sh_state.networked)
@@ -162,18 +148,18 @@ static void settle_reachability(const char *routine)
     sh_teams_settle_reachability();
 }
 
-static void start(const char *routine)
+static void start(const char *routine, bool is_profiled)
 {
     struct sh_job *job = &sh_state.job;
-    sh_ending_install();
-    const int *host_pes = sh_launch_connect(routine, job);
+    sh_exit_hooks_install();
+    const int *host_pes = sh_pmix_connect(routine, job);
     job->agree_max = sh_world_agree_max;
     load_settings(routine);
     choose_node(job, host_pes);
     meet_host(routine, job, host_pes);
 
     /* The control segment comes first: with it the collectives work, and they settle the rest. */
-    sh_space_start(job, sh_control_bytes(job->npes));
+    sh_segments_start(job, sh_control_bytes(job->npes));
     sh_contexts_start();
     bool shares_control = node_shares_control(job);
     if (job->node_size < job->npes || !shares_control)
@@ -183,8 +169,12 @@ static void start(const char *routine)
     sh_heap_start(&sh_state.heap, job, sh_heap_plan_from_settings());
     settle_reachability(routine);
 
-    sh_inline_map_open();
-    sh_leaving_start();
+    /* The tools replace both names of a routine, which then still compare equal. */
+    if (is_profiled || sh_tool_interface_is_attached())
+        sh_debug("a profiler replaces routines, so none runs inline");
+    else
+        sh_inline_map_open();
+    sh_departure_start();
     sh_monitor_start();
     sh_world_agree_max(routine, NULL, 0);
 }
@@ -196,21 +186,21 @@ static void stop(void)
     sh_wait_set_watcher(NULL);
     sh_teams_stop();
     sh_heap_stop(&sh_state.heap);
-    sh_space_stop();
-    sh_launch_note_idle();
+    sh_segments_stop();
+    sh_pmix_note_idle();
     sh_state.was_finalized = true;
 }
 
 /* Threads may make nested calls, though not at the same time as the first or the last. */
 static pthread_mutex_t nesting = PTHREAD_MUTEX_INITIALIZER;
 
-void sh_init(const char *routine)
+void sh_init(const char *routine, bool is_profiled)
 {
     if (sh_state.is_forked_child || sh_global_exit_is_under_way())
         sh_die_uninitialized(routine);
     pthread_mutex_lock(&nesting);
     if (atomic_load(&sh_state.open_inits) == 0)
-        start(routine);
+        start(routine, is_profiled);
     atomic_fetch_add(&sh_state.open_inits, 1);
     pthread_mutex_unlock(&nesting);
 }

@@ -10,6 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
+/* The first bounds how late a PE on another node obeys a global exit, the second how long a session
+ * holds an update back. Each wake-up costs an idle PE CPU time. */
 enum { IDLE_PERIOD_NS = 250000000, SESSION_PERIOD_NS = 50000000 };
 
 static pthread_t thread;
@@ -40,21 +42,12 @@ void sh_monitor_start(void)
 void sh_monitor_stop(void)
 {
     atomic_store(&stopping, true);
-    sh_monitor_wake(sh_state.job.me);
+    sh_control_ring_doorbell(sh_state.job.me);
     pthread_join(thread, NULL);
 }
 
 void sh_monitor_hasten(void)
 {
     if (!atomic_load(&hastened) && !atomic_exchange(&hastened, true))
-        sh_monitor_wake(sh_state.job.me);
-}
-
-void sh_monitor_wake(int pe)
-{
-    uint32_t *doorbell = sh_pointer(&sh_control()->doorbell, pe);
-    if (!doorbell)
-        return;
-    __atomic_fetch_add(doorbell, 1, __ATOMIC_RELEASE);
-    syscall(SYS_futex, doorbell, FUTEX_WAKE, 1);
+        sh_control_ring_doorbell(sh_state.job.me);
 }

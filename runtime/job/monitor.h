@@ -6,8 +6,6 @@
 void sh_monitor_start(void);
 void sh_monitor_stop(void);
 
-/* Has a neighbour's monitor look now. One on another node looks within 250 ms by itself. */
-void sh_monitor_wake(int pe);
 /* Has this PE's monitor look every 50 ms until it stops, for the updates that sessions hold. */
 void sh_monitor_hasten(void);
 

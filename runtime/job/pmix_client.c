@@ -165,12 +165,12 @@ static void tell_oshrun(bool idle)
     PMIx_Publish(&info, 1);
 }
 
-void sh_launch_note_idle(void)
+void sh_pmix_note_idle(void)
 {
     tell_oshrun(true);
 }
 
-const int *sh_launch_connect(const char *routine, struct sh_job *job)
+const int *sh_pmix_connect(const char *routine, struct sh_job *job)
 {
     if (epoch++ == 0) {
         enum sh_identity identity = sh_identity_claim();
@@ -199,7 +199,7 @@ const int *sh_launch_connect(const char *routine, struct sh_job *job)
     return host_pes;
 }
 
-void sh_launch_meet(void)
+void sh_pmix_exit_barrier(void)
 {
     if (npes == 1 || !atomic_load(&connected))
         return;
@@ -214,7 +214,7 @@ void sh_launch_meet(void)
     free(everyone);
 }
 
-void sh_launch_disconnect(void)
+void sh_pmix_disconnect(void)
 {
     /* A second thread must not exit while the first is still saying goodbye. */
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -230,7 +230,7 @@ static void *exit_soon(void *status)
     _exit((int)(intptr_t)status);
 }
 
-void sh_launch_abort(int status)
+void sh_pmix_abort(int status)
 {
     if (!atomic_exchange(&connected, false))
         return;

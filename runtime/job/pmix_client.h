@@ -6,19 +6,19 @@
 
 /* Fills in the job's size, this PE's number, host_size and the exchange of names. Each call starts
  * a fresh set of names. Returns the PEs of this host in rising order. */
-const int *sh_launch_connect(const char *routine, struct sh_job *job);
+const int *sh_pmix_connect(const char *routine, struct sh_job *job);
 
 /* After the last finalize, until the next init. */
-void sh_launch_note_idle(void);
+void sh_pmix_note_idle(void);
 
 /* A barrier for PEs that are exiting, which needs no transport. It ignores failures. */
-void sh_launch_meet(void);
+void sh_pmix_exit_barrier(void);
 
 /* At process exit only, because PMIx cannot be relied on to connect twice. It tells the launcher
  * that this PE ends in good order. */
-void sh_launch_disconnect(void);
+void sh_pmix_disconnect(void);
 
 /* Asks the launcher to end every PE, and returns. */
-void sh_launch_abort(int status);
+void sh_pmix_abort(int status);
 
 #endif

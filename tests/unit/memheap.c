@@ -1,6 +1,7 @@
 /* Heaps, pinning and the handover of descriptors, in a job of one PE. */
 #include "memheap/handover.h"
 #include "memheap/heap.h"
+#include "memheap/segments.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -32,7 +33,7 @@ static int start(void **state)
 {
     (void)state;
     sh_settings = (struct sh_settings){.huge_pages = SH_HUGE_PAGES_OFF};
-    sh_space_start(&job, 1);
+    sh_segments_start(&job, 1);
     sh_heap_start(&heap, &job, sh_heap_plan_from_settings());
     return 0;
 }
@@ -41,7 +42,7 @@ static int stop(void **state)
 {
     (void)state;
     sh_heap_stop(&heap);
-    sh_space_stop();
+    sh_segments_stop();
     return 0;
 }
 

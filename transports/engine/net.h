@@ -16,7 +16,7 @@ enum sh_net_mode {
     SH_NET_NONBLOCKING /* only after quiet */
 };
 
-/* Collective, after sh_space_start and perhaps before the heap exists. Loads a transport and
+/* Collective, after sh_segments_start and perhaps before the heap exists. Loads a transport and
  * publishes this PE's address. Must not call job->agree_max. Dies if there is no transport. */
 void sh_net_start(const struct sh_job *job);
 

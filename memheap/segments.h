@@ -1,0 +1,17 @@
+/* The segments that never grow: the control segment and the globals. */
+#ifndef SH_MEMHEAP_SEGMENTS_H
+#define SH_MEMHEAP_SEGMENTS_H
+
+#include "memheap/space.h"
+
+/* Collective. Creates a zeroed control segment, shares it and the globals with the node's PEs and
+ * maps theirs where it can. Must not call job->agree_max. `job` outlives sh_segments_stop. */
+void sh_segments_start(const struct sh_job *job, size_t control_bytes);
+
+/* Local; all PEs have stopped communicating. The space may be started again. */
+void sh_segments_stop(void);
+
+/* Whether this PE has mapped that segment of every PE of its node. True of an absent segment. */
+bool sh_segment_is_mapped_on_node(enum sh_segment segment);
+
+#endif
