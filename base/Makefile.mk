@@ -8,6 +8,7 @@ base_libbase_la_SOURCES = \
 	base/range.h \
 	base/settings.c base/settings.h base/settings_table.h \
 	base/thread.c base/thread.h \
+	base/upcalls.h \
 	base/wait.c base/wait.h
 
 if HAVE_CMOCKA

@@ -1,5 +1,7 @@
 #include "base/diag.h"
 
+#include "base/upcalls.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -68,11 +70,9 @@ bool sh_fail(struct sh_error *error, const char *format, ...)
     return false;
 }
 
-void sh_die(const char *routine, const char *format, ...)
+static _Noreturn void report_and_exit(const char *routine, const char *format, va_list arguments)
 {
     static atomic_flag dying = ATOMIC_FLAG_INIT;
-    if (fatal_hooks.before_message)
-        fatal_hooks.before_message();
     if (atomic_flag_test_and_set(&dying)) {
         sleep(2); /* the first thread to fail has the cause, and ends the process sooner */
         _exit(EXIT_FAILURE);
@@ -84,13 +84,27 @@ void sh_die(const char *routine, const char *format, ...)
     }
     const char *site = routine && find_site ? find_site(routine) : NULL;
     errno = cause;
-    va_list arguments;
-    va_start(arguments, format);
     print_line("", routine, site, format, arguments);
-    va_end(arguments);
     if (fatal_hooks.after_message)
         fatal_hooks.after_message();
     _exit(EXIT_FAILURE);
+}
+
+void sh_die(const char *routine, const char *format, ...)
+{
+    if (fatal_hooks.before_message)
+        fatal_hooks.before_message();
+    va_list arguments;
+    va_start(arguments, format);
+    report_and_exit(routine, format, arguments);
+}
+
+/* With no routine, and so no search for its site, which would take a lock. */
+SH_PRINTF(1) static _Noreturn void die_under_any_lock(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report_and_exit(NULL, format, arguments);
 }
 
 void sh_warn(const char *routine, const char *format, ...)
@@ -115,8 +129,8 @@ void *sh_alloc(size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size ? size : 1);
     if (!memory)
-        sh_die(NULL, "no private memory for %zu items of %zu bytes; raise the memory limit", count,
-               size);
+        die_under_any_lock("no private memory for %zu items of %zu bytes; raise the memory limit",
+                           count, size);
     return memory;
 }
 

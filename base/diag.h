@@ -16,14 +16,15 @@ struct sh_error {
 /* Fills `error` and returns false. The format may use %m. */
 bool sh_fail(struct sh_error *error, const char *format, ...) SH_PRINTF(2);
 
-/* Ends the whole job with status 1. Any thread may call it. */
+/* Ends the whole job with status 1. Any thread may call it, with no lock held: see upcalls.h. */
 _Noreturn void sh_die(const char *routine, const char *format, ...) SH_PRINTF(2)
     __attribute__((cold));
 void sh_warn(const char *routine, const char *format, ...) SH_PRINTF(2);
 /* Prints only under SHMEM_DEBUG. */
 void sh_debug(const char *format, ...) SH_PRINTF(1);
 
-/* Zeroed private memory, to be released with free. Dies rather than return NULL. */
+/* Zeroed private memory, to be released with free. Dies rather than return NULL, in a way that is
+ * safe with a lock held. */
 void *sh_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 
 /* "1.5 GiB", for messages: sh_size_text(bytes).text */
@@ -31,18 +32,6 @@ struct sh_size_text {
     char text[24];
 };
 struct sh_size_text sh_size_text(size_t bytes);
-
-struct sh_fatal_hooks {
-    /* Does not return if the job is ending anyway, when an error is only a consequence. */
-    void (*before_message)(void);
-    /* Asks the launcher to end the other PEs. */
-    void (*after_message)(void);
-};
-
-void sh_diag_set_fatal_hooks(struct sh_fatal_hooks hooks);
-
-/* `find` says where this thread's program called `routine`, for sh_die to add. NULL if unknown. */
-void sh_diag_set_site_finder(const char *(*find)(const char *routine));
 
 void sh_diag_set_pe(int pe);
 void sh_diag_set_debug(bool on);

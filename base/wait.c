@@ -2,12 +2,14 @@
 
 #include "base/machine.h"
 #include "base/range.h"
+#include "base/upcalls.h"
 
 #include <sched.h>
 #include <time.h>
 
 enum {
     SPINS = 512,
+    /* Longer than most waits of balanced PEs, which then never pay for a wake-up. */
     YIELD_FOR_NS = 2000000,
     POLL_AFTER_TRAFFIC_NS = 100000,
     SHORT_SLEEP_NS = 300000,

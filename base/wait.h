@@ -3,7 +3,8 @@
  *     struct sh_wait wait = sh_wait_for(routine, pe);
  *     while (!condition)
  *         sh_wait_pause(&wait);
- */
+ *
+ * A pause may serve peers, ask the launcher or end the job, so hold no lock: see upcalls.h. */
 #ifndef SH_BASE_WAIT_H
 #define SH_BASE_WAIT_H
 
@@ -54,17 +55,5 @@ void sh_wait_after_failed_test(void);
 /* Whether this host has more PEs than CPUs for them. If so, spinning only delays the awaited PE. */
 void sh_wait_set_crowded(bool crowded);
 bool sh_wait_is_crowded(void);
-
-/* How a waiting thread serves the network. NULL without one. */
-struct sh_wait_network {
-    /* Both return whether anything has happened since this thread last called either. */
-    bool (*poll)(uint64_t now_ns, bool blocked); /* if blocked, also sends what is batched */
-    bool (*sleep)(uint64_t ns);                  /* returns early if something happens */
-};
-void sh_wait_set_network(const struct sh_wait_network *network);
-
-/* `watch` is called about every 0.2 to 0.5 s during a long wait, and may itself communicate. The
- * caller tests its condition at least once between two calls. */
-void sh_wait_set_watcher(void (*watch)(struct sh_wait *wait));
 
 #endif

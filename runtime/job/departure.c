@@ -1,5 +1,6 @@
 #include "runtime/job/departure.h"
 
+#include "base/upcalls.h"
 #include "base/wait.h"
 #include "runtime/job/control.h"
 #include "runtime/job/global_exit.h"

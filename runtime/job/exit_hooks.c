@@ -1,5 +1,6 @@
 #include "runtime/job/exit_hooks.h"
 
+#include "base/upcalls.h"
 #include "runtime/context.h"
 #include "runtime/inline_map.h"
 #include "runtime/job/departure.h"

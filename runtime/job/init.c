@@ -1,5 +1,6 @@
 #include "runtime/job/init.h"
 
+#include "base/upcalls.h"
 #include "config.h"
 
 #include "base/machine.h"

@@ -1,6 +1,7 @@
 #include "runtime/job/tool_interface.h"
 
 #include "base/settings.h"
+#include "base/upcalls.h"
 #include "runtime/coll/team.h"
 #include "runtime/job/control.h"
 #include "runtime/transfer.h"

@@ -1,5 +1,6 @@
 /* A port's channels and buffers over a transport that sends nowhere. */
 #include "transports/engine/channel.h"
+#include "base/upcalls.h"
 
 #include "transports/engine/context.h"
 #include "transports/engine/rdma.h"

@@ -6,6 +6,7 @@
 #include "base/machine.h"
 #include "base/settings.h"
 #include "base/thread.h"
+#include "base/upcalls.h"
 #include "transports/engine/channel.h"
 
 #include <limits.h>
