@@ -33,7 +33,9 @@ size_t sh_budget_addressable(const struct sh_job *job, size_t wanted)
     return wanted;
 }
 
-/* Half the share stays free of pages that the program may never touch. */
+/* Huge pages, because prefaulting small ones costs more and helps only the PE that does it: each
+ * neighbour still faults on every page. Half the share stays free of pages that the program may
+ * never touch. */
 bool sh_budget_allows_huge(size_t share, size_t size, size_t total, bool zeroed)
 {
     return size >= SH_HUGE_PAGE && !(zeroed && size > LARGEST_DENSE_ZEROS) && total <= share / 2;

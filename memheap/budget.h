@@ -1,4 +1,4 @@
-/* How much memory and address space a PE may take. docs/memory.md has the measurements. */
+/* How much memory and address space a PE may take. */
 #ifndef SH_MEMHEAP_BUDGET_H
 #define SH_MEMHEAP_BUDGET_H
 

@@ -4,9 +4,9 @@
 #include "runtime/update_queue.h"
 
 #include "base/diag.h"
-#include "base/wait.h"
 
 #include <linux/membarrier.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -58,18 +58,18 @@ SH_INLINE bool enter_as_owner(struct sh_update_queue *queue)
     return false;
 }
 
-/* Returns the flag to leave by. */
+/* Returns the flag to leave by. The caller may hold the contexts' mutex, so this must not wait in
+ * the usual way, which makes upcalls. Whoever is inside leaves within a few dozen updates. */
 static atomic_bool *enter(struct sh_update_queue *queue)
 {
     if (enter_as_owner(queue))
         return &queue->owner_inside;
-    struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
     while (atomic_exchange(&queue->guest_inside, true))
-        sh_wait_pause(&wait);
+        sched_yield();
     if (queue->owner)
         syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0);
     while (atomic_load_explicit(&queue->owner_inside, memory_order_acquire))
-        sh_wait_pause(&wait);
+        sched_yield();
     return &queue->guest_inside;
 }
 

@@ -11,6 +11,7 @@ enum {
     SH_NODE_RADIX = 8,
     /* Between nodes each message costs its sender time. */
     SH_NETWORK_RADIX = 4,
+    /* Long enough to pay for a round trip, and short enough to stay in the cache. */
     SH_BOUNCE_BYTES = 256 * 1024
 };
 

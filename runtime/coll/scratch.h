@@ -11,7 +11,7 @@
 
 enum {
     SH_MAILBOXES = 16,
-    SH_MAILBOX_BYTES = 496,
+    SH_MAILBOX_BYTES = 496, /* with its stamp, eight cache lines */
     SH_SIGNAL_ROWS = 16,
     SH_SIGNAL_ROUNDS = 32 /* one for each bit of a PE number */
 };

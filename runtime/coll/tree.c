@@ -3,6 +3,7 @@
 #include "base/wait.h"
 #include "runtime/transfer.h"
 
+/* One mismatch in 65,536 goes unnoticed, and the count of steps keeps 48 bits. */
 enum { SIGNATURE_BITS = 16 };
 #define NO_PLACE UINT64_MAX
 
