@@ -192,6 +192,31 @@ static void never_quiet(void)
     other[faulty ? 0 : 1]++;
 }
 
+static void team_destroyed_late(void)
+{
+    shmem_team_t team;
+    shmem_ctx_t ctx;
+    EXPECT(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, shmem_n_pes(),
+                                    &(shmem_team_config_t){.num_contexts = 1},
+                                    SHMEM_TEAM_NUM_CONTEXTS, &team) == 0);
+    EXPECT(shmem_team_create_ctx(team, 0, &ctx) == 0);
+    if (me == 1)
+        shmem_ctx_long_put_nbi(ctx, table, other, 1, 0); /* @team_destroyed_late */
+    other[faulty ? 0 : 1]++;
+    shmem_team_destroy(team);
+}
+
+/* More puts than the checker lists. */
+static void many_pending(void)
+{
+    if (me == 1)
+        shmem_long_put_nbi(table, other, 1, 0); /* @many_pending */
+    other[faulty ? 0 : 1]++;
+    for (int i = 0; i < 5000 && me == 1; i++)
+        shmem_long_put_nbi(&table[2], &other[2], 1, 0);
+    shmem_quiet();
+}
+
 static void past_into_freed(void)
 {
     shmem_free(shmem_malloc(4096));
@@ -293,6 +318,8 @@ int main(int argc, char **argv)
                                                 SCENARIO(wrong_quiet),
                                                 SCENARIO(source_freed),
                                                 SCENARIO(never_quiet),
+                                                SCENARIO(team_destroyed_late),
+                                                SCENARIO(many_pending),
                                                 SCENARIO(past_into_freed),
                                                 SCENARIO(null_source),
                                                 SCENARIO(null_dest),

@@ -8,12 +8,12 @@
 
 enum { WIDTH = 40, HALOS = 100, HALO_BYTES = 65536, UPDATES = 4, MS = 1000000 };
 
-static struct sh_traffic traffic(int from, int to, int slow)
+static struct sh_transfer_counts traffic(int from, int to, int slow)
 {
     int distance = abs(from - to);
     uint64_t puts = distance == 1 || distance == WIDTH ? HALOS : 0, gets = to == slow ? HALOS : 0;
-    return (struct sh_traffic){{puts, gets, UPDATES},
-                               {puts * HALO_BYTES, gets * 1024, UPDATES * 8}};
+    return (struct sh_transfer_counts){{puts, gets, UPDATES},
+                                       {puts * HALO_BYTES, gets * 1024, UPDATES * 8}};
 }
 
 static struct sh_pe_profile *make_pe(int pe, int npes)
@@ -30,7 +30,7 @@ static struct sh_pe_profile *make_pe(int pe, int npes)
     *sh_profile_sites(profile) = (struct sh_site_profile){"shmem_barrier_all", "grid.c:88", HALOS,
                                                           0, profile->ns[SH_IN_COLLECTIVES]};
     for (int to = 0; to < npes; to++) {
-        struct sh_traffic sent = traffic(pe, to, slow);
+        struct sh_transfer_counts sent = traffic(pe, to, slow);
         sh_profile_targets(profile)[to] = (struct sh_target_profile){(uint64_t)to, sent};
         profile->sizes[17][SH_PUTS] += sent.operations[SH_PUTS];
         profile->sizes[11][SH_GETS] += sent.operations[SH_GETS];

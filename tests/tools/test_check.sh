@@ -54,6 +54,10 @@ check "a source reused after the quiet of another context or PE" alone wrong_qui
 check "a small source freed before quiet" alone source_freed 'source was freed .* shmem_quiet'
 check "a changed source on a context that only finalize completes" alone never_quiet \
     'source changed .* shmem_finalize'
+check "a changed source on a context that goes with its team" alone team_destroyed_late \
+    'source changed .* shmem_team_destroy'
+check "a changed source, found when the list of puts is full" alone many_pending \
+    'source changed .* shmem_long_put_nbi'
 check "an index one too high, with a live block next" alone past_into_live \
     'dest starts just past the 64-byte block'
 check "the same after realloc" alone past_resized 'dest starts just past the 128-byte block'

@@ -1,34 +1,14 @@
 /* The checks that one PE can make by itself. */
 #include "tools/check/check.h"
 
+#include "tools/check/collectives.h"
+#include "tools/check/exchange.h"
 #include "tools/check/memory.h"
-#include "tools/record/area.h"
-#include "tools/record/describe.h"
+#include "tools/check/misuse.h"
+#include "tools/check/pending.h"
 #include "tools/record/handles.h"
 #include "tools/record/locks.h"
 #include "tools/record/symbols.h"
-
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-enum { SECONDS_FOR_FIRST_REPORT = 10 };
-
-void sh_misuse(const struct sh_call *call, const char *format, ...)
-{
-    char problem[900];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
-    struct sh_text text = sh_call_text(call);
-    /* All PEs tend to make the same mistake. The first one ends the job; the rest keep quiet. */
-    if (sh_session.runtime->fetch_add(&sh_area->misuses, 1, 0) > 0)
-        sleep(SECONDS_FOR_FIRST_REPORT);
-    sh_session.runtime->die(NULL, "%s: %s", text.text, problem);
-    abort();
-}
 
 static void check_live(const struct sh_call *call, const struct sh_handle *handle, const char *what)
 {
@@ -59,7 +39,7 @@ static bool reaches_target(const struct sh_call *call)
 
 SH_INLINE void check_target(const struct sh_call *call)
 {
-    int size = sh_session.npes;
+    int size = sh_tools.npes;
     if (SH_UNLIKELY(call->ctx != SHMEM_CTX_DEFAULT)) {
         if (call->ctx == SHMEM_CTX_INVALID)
             sh_misuse(call, "the context is invalid; check that its creation succeeded");
@@ -69,68 +49,69 @@ SH_INLINE void check_target(const struct sh_call *call)
         sh_misuse(call, "there is no PE %d; use 0 to %d", call->pe, size - 1);
 }
 
-static void check_copy_within_pe(const struct sh_call *call, struct sh_buffer dest,
-                                 struct sh_buffer source)
+static void check_copy_within_pe(const struct sh_call *call, struct sh_argument_range dest,
+                                 struct sh_argument_range source)
 {
     /* A loop over all PEs that copies a buffer onto itself is harmless, and common. */
-    if (dest.start != source.start && sh_handles_target_of(call) == sh_session.me)
+    if (dest.start != source.start && sh_handles_target_of(call) == sh_tools.me)
         sh_check_disjoint(call, dest, source);
 }
 
-static void check_strided(const struct sh_call *call, struct sh_thread *thread)
+static void check_strided(const struct sh_call *call)
 {
     const struct sh_details *details = call->details;
-    struct sh_buffer dest = {"dest", call->dest,
-                             sh_strided_span(call, call->count, details->dest_stride)};
-    struct sh_buffer source = {"source", call->source,
-                               sh_strided_span(call, call->count, details->source_stride)};
+    struct sh_argument_range dest = {"dest", call->dest,
+                                     sh_strided_span(call, call->count, details->dest_stride)};
+    struct sh_argument_range source = {"source", call->source,
+                                       sh_strided_span(call, call->count, details->source_stride)};
     bool is_get = call->routine->kind == SH_CALL_GET;
-    sh_check_symmetric(call, thread, is_get ? source : dest);
-    sh_check_local(call, thread, is_get ? dest : source);
+    sh_check_symmetric(call, is_get ? source : dest);
+    sh_check_local(call, is_get ? dest : source);
     if (!sh_has_gaps(call, call->count))
         check_copy_within_pe(call, dest, source);
 }
 
-static void check_signal(const struct sh_call *call, struct sh_thread *thread,
-                         struct sh_buffer dest)
+static void check_signal(const struct sh_call *call, struct sh_argument_range dest)
 {
-    struct sh_buffer signal = {"sig_addr", call->details->signal, sizeof(uint64_t)};
-    sh_check_words(call, thread, signal, signal.bytes);
+    struct sh_argument_range signal = {"sig_addr", call->details->signal, sizeof(uint64_t)};
+    sh_check_words(call, signal, signal.bytes);
     sh_check_disjoint(call, dest, signal);
 }
 
-static void check_block(const struct sh_call *call, struct sh_thread *thread)
+static void check_block(const struct sh_call *call)
 {
     if (call->details && !call->details->signal) {
-        check_strided(call, thread);
+        check_strided(call);
         return;
     }
     size_t bytes = sh_call_bytes(call);
-    struct sh_buffer dest = {"dest", call->dest, bytes}, source = {"source", call->source, bytes};
+    struct sh_argument_range dest = {"dest", call->dest, bytes},
+                             source = {"source", call->source, bytes};
     enum sh_call_kind kind = call->routine->kind;
-    sh_check_symmetric(call, thread, kind == SH_CALL_GET ? source : dest);
-    sh_check_local(call, thread, kind == SH_CALL_GET ? dest : source);
+    sh_check_symmetric(call, kind == SH_CALL_GET ? source : dest);
+    sh_check_local(call, kind == SH_CALL_GET ? dest : source);
     check_copy_within_pe(call, dest, source);
     if (call->details)
-        check_signal(call, thread, dest);
+        check_signal(call, dest);
     if (kind == SH_CALL_PUT_NBI && bytes)
-        sh_pending_add(&live_context(call)->pending, call);
+        sh_pending_add(live_context(call), call);
 }
 
-void sh_check_transfer(const struct sh_call *call, struct sh_thread *thread)
+void sh_check_transfer(const struct sh_call *call)
 {
     check_target(call);
     size_t size = call->routine->element_size;
     bool reads = call->source || call->routine->kind == SH_CALL_GET;
-    struct sh_buffer word = {reads ? "source" : "dest", reads ? call->source : call->dest, size};
+    struct sh_argument_range word = {reads ? "source" : "dest", reads ? call->source : call->dest,
+                                     size};
     if (call->routine->kind == SH_CALL_ATOMIC) {
-        sh_check_words(call, thread, word, size);
+        sh_check_words(call, word, size);
         if (call->details)
-            sh_check_local(call, thread, (struct sh_buffer){"fetch", call->details->fetch, size});
+            sh_check_local(call, (struct sh_argument_range){"fetch", call->details->fetch, size});
     } else if (call->routine->is_on_word) {
-        sh_check_symmetric(call, thread, word);
+        sh_check_symmetric(call, word);
     } else {
-        check_block(call, thread);
+        check_block(call);
     }
 }
 
@@ -146,35 +127,33 @@ static void check_handles(const struct sh_call *call)
         check_live(call, sh_handles_team(call->details->other_team), "destination team");
 }
 
-static void check_awaited(const struct sh_call *call, struct sh_thread *thread)
+static void check_awaited(const struct sh_call *call)
 {
     const struct sh_details *details = call->details;
     size_t bytes = sh_call_bytes(call);
-    sh_check_words(call, thread, (struct sh_buffer){"ivar", call->dest, bytes},
+    sh_check_words(call, (struct sh_argument_range){"ivar", call->dest, bytes},
                    call->routine->element_size);
     if (!details)
         return;
     if (details->status)
-        sh_check_local(
-            call, thread,
-            (struct sh_buffer){"status", details->status, sh_times(call->count, sizeof(int))});
+        sh_check_local(call, (struct sh_argument_range){"status", details->status,
+                                                        sh_times(call->count, sizeof(int))});
     if (details->has_indices)
-        sh_check_local(
-            call, thread,
-            (struct sh_buffer){"indices", details->indices, sh_times(call->count, sizeof(size_t))});
+        sh_check_local(call, (struct sh_argument_range){"indices", details->indices,
+                                                        sh_times(call->count, sizeof(size_t))});
     if (details->has_vector)
-        sh_check_local(call, thread, (struct sh_buffer){"cmp_values", details->values, bytes});
+        sh_check_local(call, (struct sh_argument_range){"cmp_values", details->values, bytes});
 }
 
-static void check_lock(const struct sh_call *call, struct sh_thread *thread)
+static void check_lock(const struct sh_call *call)
 {
-    sh_check_words(call, thread, (struct sh_buffer){"lock", call->dest, sizeof(long)},
+    sh_check_words(call, (struct sh_argument_range){"lock", call->dest, sizeof(long)},
                    sizeof(long));
     const void *taken_at = sh_locks_taken_at(call->dest);
     if (call->routine->kind == SH_CALL_CLEAR_LOCK && !taken_at)
         sh_misuse(call, "this PE does not hold the lock; only the PE that set it may clear it");
     /* With threads, another one may be about to clear it. */
-    if (call->routine->kind == SH_CALL_SET_LOCK && taken_at && !sh_session_is_threaded())
+    if (call->routine->kind == SH_CALL_SET_LOCK && taken_at && !sh_threads_are_in_use())
         sh_misuse(call, "this PE has held the lock since %s; clear it before setting it again",
                   sh_site_text(taken_at).text);
 }
@@ -196,36 +175,68 @@ static void check_completed_puts(const struct sh_call *call, const struct sh_thr
     enum sh_call_kind kind = call->routine->kind;
     if (kind == SH_CALL_QUIET || kind == SH_CALL_DESTROY_CONTEXT) {
         if (call->ctx != SHMEM_CTX_INVALID && (!call->details || call->count))
-            sh_pending_complete(&live_context(call)->pending,
-                                call->details ? call->details->pes : NULL, call->count);
-    } else if (kind == SH_CALL_FINALIZE && sh_session_open_inits() == 1) {
+            sh_pending_complete(live_context(call), call->details ? call->details->pes : NULL,
+                                call->count);
+    } else if (kind == SH_CALL_FINALIZE && sh_tools_open_inits() == 1) {
         for (struct sh_handle *handle = sh_handles_first(); handle; handle = handle->next)
-            sh_pending_complete(&handle->pending, NULL, 0);
+            sh_pending_complete(handle, NULL, 0);
     } else if (kind == SH_CALL_BARRIER || kind == SH_CALL_CLEAR_LOCK || kind == SH_CALL_FINALIZE ||
                (kind == SH_CALL_ALLOCATE && thread->group)) {
-        sh_pending_complete(&sh_handles_context(SHMEM_CTX_DEFAULT)->pending, NULL, 0);
+        sh_pending_complete(sh_handles_context(SHMEM_CTX_DEFAULT), NULL, 0);
     }
 }
 
-void sh_check_before(const struct sh_call *call, struct sh_thread *thread)
+/* Destroying a team destroys its contexts, which completes their puts. */
+static void check_contexts_of(shmem_team_t team)
+{
+    if (team == SHMEM_TEAM_WORLD || team == SHMEM_TEAM_SHARED)
+        return;
+    for (struct sh_handle *handle = sh_handles_first(); handle; handle = handle->next) {
+        /* Live first: a record that is used again has its new team by then. */
+        if (handle->kind == SH_HANDLE_CONTEXT && atomic_load(&handle->live) &&
+            handle->team == team) {
+            sh_pending_complete(handle, NULL, 0);
+            sh_pending_forget(handle);
+        }
+    }
+}
+
+void sh_check_before(const struct sh_call *call, const struct sh_thread *thread)
 {
     enum sh_call_kind kind = call->routine->kind;
     check_handles(call);
     if (kind == SH_CALL_LOCAL || kind == SH_CALL_INIT)
         return;
     if (kind == SH_CALL_WAIT || kind == SH_CALL_TEST)
-        check_awaited(call, thread);
+        check_awaited(call);
     if (kind == SH_CALL_SET_LOCK || kind == SH_CALL_TEST_LOCK || kind == SH_CALL_CLEAR_LOCK)
-        check_lock(call, thread);
+        check_lock(call);
     if (kind == SH_CALL_ALLOCATE && call->source)
         check_block_to_free(call);
     check_completed_puts(call, thread);
     if (thread->group)
-        sh_check_collective_before(call, thread);
+        sh_check_collective_before(call, thread->group);
+    if (kind == SH_CALL_DESTROY_TEAM)
+        check_contexts_of(call->details->team);
+    if (kind == SH_CALL_DESTROY_CONTEXT && call->ctx != SHMEM_CTX_INVALID)
+        sh_pending_forget(live_context(call));
 }
 
-void sh_check_after(const struct sh_call *call, struct sh_thread *thread)
+void sh_check_after(const struct sh_call *call, const struct sh_thread *thread)
 {
     if (thread->group)
-        sh_check_collective_after(call, thread);
+        sh_check_collective_after(call, thread->group);
+}
+
+void sh_check_connect(void)
+{
+    sh_exchange_start();
+    sh_misuse_connect();
+}
+
+void sh_check_disconnect(void)
+{
+    sh_exchange_stop();
+    for (struct sh_handle *handle = sh_handles_first(); handle; handle = handle->next)
+        sh_pending_forget(handle);
 }

@@ -1,22 +1,25 @@
 /* Before a collective, each member compares its call with those of the members 1, 2, 4 and so on
  * places away. That makes a barrier, which nobody passes unless all agree and have checked their
  * own arguments. So a wrong call does no damage, and nobody writes to a pSync before its check. */
-#include "tools/check/check.h"
+#include "tools/check/collectives.h"
 
 #include "tools/check/exchange.h"
 #include "tools/check/memory.h"
+#include "tools/check/misuse.h"
 #include "tools/record/handles.h"
 #include "tools/record/hash.h"
-#include "tools/record/status.h"
+#include "tools/record/query.h"
+#include "tools/record/threads.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static struct sh_letter letter_for(const struct sh_call *call, const struct sh_handle *group)
+static struct sh_signature signature_for(const struct sh_call *call, const struct sh_handle *group)
 {
     const struct sh_routine *routine = call->routine;
     const struct sh_details *details = call->details;
-    struct sh_letter letter = {.topic = group->id, .threaded = sh_session_is_threaded()};
-    uint64_t *terms = letter.terms;
+    struct sh_signature signature = {.tag = group->id, .threaded = sh_threads_are_in_use()};
+    uint64_t *terms = signature.terms;
     terms[SH_TERM_OPERATION] = sh_hash_text(routine->operation);
     terms[SH_TERM_TYPE] = routine->element_size ? sh_hash_text(routine->name) : 0;
     terms[SH_TERM_COUNT] = routine->kind == SH_CALL_COLLECT ? 0 : call->count;
@@ -24,7 +27,7 @@ static struct sh_letter letter_for(const struct sh_call *call, const struct sh_h
     if (routine->kind == SH_CALL_ALLOCATE) {
         terms[SH_TERM_COUNT] = sh_call_allocates(call);
         terms[SH_TERM_SHAPE] = details->alignment;
-        terms[SH_TERM_ADDRESS] = sh_session_place(call->source);
+        terms[SH_TERM_ADDRESS] = sh_tools_place(call->source);
     } else if (routine->kind == SH_CALL_SPLIT) {
         long stride = details->size == 1 ? 0 : details->stride;
         terms[SH_TERM_SHAPE] = sh_hash_mix(sh_hash_mix(details->start, stride), details->size);
@@ -32,10 +35,10 @@ static struct sh_letter letter_for(const struct sh_call *call, const struct sh_h
         terms[SH_TERM_SHAPE] = sh_hash_mix(details->dest_stride, details->source_stride);
     }
     if (details->psync) {
-        terms[SH_TERM_ADDRESS] = sh_session_place(details->psync);
-        letter.topic = sh_hash_mix(letter.topic, terms[SH_TERM_ADDRESS]);
+        terms[SH_TERM_ADDRESS] = sh_tools_place(details->psync);
+        signature.tag = sh_hash_mix(signature.tag, terms[SH_TERM_ADDRESS]);
     }
-    return letter;
+    return signature;
 }
 
 static const char *term_name(enum sh_term term, enum sh_call_kind kind)
@@ -59,26 +62,39 @@ static const char *term_name(enum sh_term term, enum sh_call_kind kind)
     }
 }
 
+/* The call of that operation in which `pe` is blocked. */
+static struct sh_text ask_for_call(int pe, uint64_t operation)
+{
+    struct sh_status *status = sh_query_statuses(pe, 1);
+    struct sh_text call = {"something else"};
+    for (unsigned i = 0; i < status->thread_count; i++) {
+        if (status->threads[i].operation == operation)
+            call = status->threads[i].call;
+    }
+    free(status);
+    return call;
+}
+
 /* Returns how many elements the sender has counted, for a collect. */
-static uint64_t compare_with(const struct sh_call *call, const struct sh_letter *own, int pe)
+static uint64_t compare_with(const struct sh_call *call, const struct sh_signature *own, int pe)
 {
     if (pe < 0)
         return 0;
-    struct sh_letter other = sh_mail_receive(call->routine->name, pe, own);
+    struct sh_signature other = sh_exchange_receive(call->routine->name, pe, own);
     enum sh_term term = 0;
     while (term < SH_TERMS && other.terms[term] == own->terms[term])
         term++;
-    if (term < SH_TERMS || other.topic != own->topic)
+    if (term < SH_TERMS || other.tag != own->tag)
         sh_misuse(call, "PEs disagree on %s, as PE %d calls %s; all must make the same call",
                   term_name(term, call->routine->kind), pe,
-                  sh_status_ask_call(pe, other.terms[SH_TERM_OPERATION]).text);
+                  ask_for_call(pe, other.terms[SH_TERM_OPERATION]).text);
     return other.collected;
 }
 
-static void tell(const struct sh_call *call, const struct sh_letter *letter, int pe)
+static void tell(const struct sh_call *call, const struct sh_signature *signature, int pe)
 {
     if (pe >= 0)
-        sh_mail_send(call->routine->name, pe, *letter);
+        sh_exchange_send(call->routine->name, pe, *signature);
 }
 
 /* The world PE that is `offset` places from this one in the group, or -1. */
@@ -87,46 +103,50 @@ static int member_at(const struct sh_handle *group, int offset)
     return sh_pe_set_at(&group->members, group->rank + offset);
 }
 
-static void check_buffers(const struct sh_call *call, struct sh_thread *thread, size_t dest_count)
+static void check_buffers(const struct sh_call *call, const struct sh_handle *group,
+                          size_t dest_count)
 {
     const struct sh_details *details = call->details;
     enum sh_call_kind kind = call->routine->kind;
     size_t size = call->routine->element_size;
     size_t source_count = kind == SH_CALL_ALLTOALL ? dest_count : call->count;
-    struct sh_buffer dest = {"dest", call->dest, sh_times(dest_count, size)};
-    struct sh_buffer source = {"source", call->source, sh_times(source_count, size)};
+    struct sh_argument_range dest = {"dest", call->dest, sh_times(dest_count, size)};
+    struct sh_argument_range source = {"source", call->source, sh_times(source_count, size)};
     if (details->dest_stride) {
         dest.bytes = sh_strided_span(call, dest_count, details->dest_stride);
         source.bytes = sh_strided_span(call, source_count, details->source_stride);
     }
-    if (kind == SH_CALL_BROADCAST && call->pe != thread->group->rank)
+    if (kind == SH_CALL_BROADCAST && call->pe != group->rank)
         source.bytes = 0;
     else if (kind == SH_CALL_BROADCAST && details->psync_length) /* the root's dest is left alone */
         dest.bytes = 0;
-    sh_check_symmetric(call, thread, dest);
-    sh_check_local(call, thread, source);
+    sh_check_symmetric(call, dest);
+    sh_check_local(call, source);
 
     bool in_place =
         dest.start == source.start && (kind == SH_CALL_REDUCE || kind == SH_CALL_BROADCAST);
     if (!in_place && (!sh_has_gaps(call, dest_count) || dest.start == source.start))
         sh_check_disjoint(call, dest, source);
-    if (thread->group->members.size == 1) /* it uses neither pSync nor pWrk */
+    if (group->members.size == 1) /* it uses neither pSync nor pWrk */
         return;
-    struct sh_buffer psync = {"pSync", details->psync, details->psync_length * sizeof(long)};
+    struct sh_argument_range psync = {"pSync", details->psync,
+                                      details->psync_length * sizeof(long)};
     sh_check_disjoint(call, dest, psync);
     if (details->work && call->count) {
-        struct sh_buffer work = {"pWrk", details->work, sh_times(call->count / 2 + 1, size)};
-        sh_check_symmetric(call, thread, work);
+        struct sh_argument_range work = {"pWrk", details->work,
+                                         sh_times(call->count / 2 + 1, size)};
+        sh_check_symmetric(call, work);
         sh_check_disjoint(call, dest, work);
         sh_check_disjoint(call, source, work);
     }
 }
 
-static void check_psync(const struct sh_call *call, struct sh_thread *thread)
+static void check_psync(const struct sh_call *call)
 {
     const struct sh_details *details = call->details;
-    struct sh_buffer psync = {"pSync", details->psync, details->psync_length * sizeof(long)};
-    sh_check_words(call, thread, psync, sizeof(long));
+    struct sh_argument_range psync = {"pSync", details->psync,
+                                      details->psync_length * sizeof(long)};
+    sh_check_words(call, psync, sizeof(long));
     for (size_t i = 0; i < details->psync_length; i++) {
         long value = __atomic_load_n(&details->psync[i], __ATOMIC_RELAXED);
         if (value != SHMEM_SYNC_VALUE)
@@ -139,72 +159,71 @@ static void check_psync(const struct sh_call *call, struct sh_thread *thread)
 }
 
 /* Adds up the members' counts from first to last, so that the last knows the size of dest. */
-static void check_collect(const struct sh_call *call, struct sh_thread *thread,
-                          struct sh_letter *letter)
+static void check_collect(const struct sh_call *call, const struct sh_handle *group,
+                          struct sh_signature *signature)
 {
-    int previous = member_at(thread->group, -1), next = member_at(thread->group, 1);
-    tell(call, letter, previous);
-    letter->collected = compare_with(call, letter, previous) + call->count;
-    tell(call, letter, next);
-    compare_with(call, letter, next);
-    check_buffers(call, thread, letter->collected);
+    int previous = member_at(group, -1), next = member_at(group, 1);
+    tell(call, signature, previous);
+    signature->collected = compare_with(call, signature, previous) + call->count;
+    tell(call, signature, next);
+    compare_with(call, signature, next);
+    check_buffers(call, group, signature->collected);
 }
 
 static void tell_both(const struct sh_call *call, const struct sh_handle *group,
-                      const struct sh_letter *letter, int distance)
+                      const struct sh_signature *signature, int distance)
 {
-    tell(call, letter, member_at(group, -distance));
-    tell(call, letter, member_at(group, distance));
+    tell(call, signature, member_at(group, -distance));
+    tell(call, signature, member_at(group, distance));
 }
 
 /* Also passes the size of a collect's dest down from the last member. */
 static void compare_with_both(const struct sh_call *call, const struct sh_handle *group,
-                              struct sh_letter *letter, int distance)
+                              struct sh_signature *signature, int distance)
 {
-    compare_with(call, letter, member_at(group, -distance));
-    uint64_t collected = compare_with(call, letter, member_at(group, distance));
-    if (collected > letter->collected)
-        letter->collected = collected;
+    compare_with(call, signature, member_at(group, -distance));
+    uint64_t collected = compare_with(call, signature, member_at(group, distance));
+    if (collected > signature->collected)
+        signature->collected = collected;
 }
 
-/* The commonest collective reads its letters afterwards, and so waits only once. A neighbour that
- * calls anything else reads them first, and finds the difference. */
+/* The commonest collective reads its signatures afterwards, and so waits only once. A neighbour
+ * that calls anything else reads them first, and finds the difference. */
 static bool compares_afterwards(const struct sh_call *call)
 {
     return call->routine->kind == SH_CALL_BARRIER && !call->details->psync_length;
 }
 
-void sh_check_collective_before(const struct sh_call *call, struct sh_thread *thread)
+void sh_check_collective_before(const struct sh_call *call, const struct sh_handle *group)
 {
-    const struct sh_handle *group = thread->group;
     enum sh_call_kind kind = call->routine->kind;
-    struct sh_letter letter = letter_for(call, group);
+    struct sh_signature signature = signature_for(call, group);
     if (call->details->psync_length && group->members.size > 1)
-        check_psync(call, thread);
+        check_psync(call);
 
     if (kind == SH_CALL_BROADCAST || kind == SH_CALL_REDUCE)
-        check_buffers(call, thread, call->count);
+        check_buffers(call, group, call->count);
     else if (kind == SH_CALL_FCOLLECT || kind == SH_CALL_ALLTOALL)
-        check_buffers(call, thread, sh_times(call->count, (size_t)group->members.size));
+        check_buffers(call, group, sh_times(call->count, (size_t)group->members.size));
 
     if (compares_afterwards(call)) {
-        tell_both(call, group, &letter, 1);
+        tell_both(call, group, &signature, 1);
         return;
     }
     if (kind == SH_CALL_COLLECT)
-        check_collect(call, thread, &letter);
+        check_collect(call, group, &signature);
     for (int distance = 1; distance < group->members.size; distance *= 2) {
-        tell_both(call, group, &letter, distance);
-        compare_with_both(call, group, &letter, distance);
+        tell_both(call, group, &signature, distance);
+        compare_with_both(call, group, &signature, distance);
     }
     if (kind == SH_CALL_COLLECT) /* source may lie in a later member's part of dest */
-        check_buffers(call, thread, letter.collected);
+        check_buffers(call, group, signature.collected);
 }
 
-void sh_check_collective_after(const struct sh_call *call, const struct sh_thread *thread)
+void sh_check_collective_after(const struct sh_call *call, const struct sh_handle *group)
 {
     if (!compares_afterwards(call))
         return;
-    struct sh_letter letter = letter_for(call, thread->group);
-    compare_with_both(call, thread->group, &letter, 1);
+    struct sh_signature signature = signature_for(call, group);
+    compare_with_both(call, group, &signature, 1);
 }

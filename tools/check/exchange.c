@@ -1,5 +1,5 @@
-/* A sender fills its slots at the addressee in turn. PEs always write to each other in pairs, and
- * each letter acknowledges those taken, so only threads ever make a sender wait for a slot. */
+/* A sender fills its slots at the receiver in turn. PEs always write to each other in pairs, and
+ * each signature acknowledges those taken, so only threads ever make a sender wait for a slot. */
 #include "tools/check/exchange.h"
 
 #include "tools/record/area.h"
@@ -8,102 +8,115 @@
 
 #include <pthread.h>
 
-struct correspondent {
+enum { SLOTS = 2 };
+
+/* What one other PE sends to this one, on cache lines that no third PE writes. */
+struct queue {
+    struct slot {
+        struct sh_signature signature;
+        uint64_t number; /* from 1; written after the signature */
+    } slots[SLOTS];
+    uint64_t taken; /* written here, for that PE to read */
+} __attribute__((aligned(64)));
+
+struct peer {
     pthread_mutex_t sending; /* orders this PE's threads' writes to the slots */
     uint64_t sent, acknowledged, taken;
-    struct sh_letter *unread; /* taken from the slots, oldest first */
+    struct sh_signature *unread; /* taken from the slots, oldest first */
     size_t unread_count, unread_capacity;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held while communicating */
-static struct correspondent *correspondents;
+static struct peer *peers;
+static struct queue *from; /* in the area */
 
-void sh_mail_start(void)
+void sh_exchange_start(void)
 {
-    correspondents = sh_alloc((size_t)sh_session.npes, sizeof *correspondents);
-    for (int pe = 0; pe < sh_session.npes; pe++)
-        pthread_mutex_init(&correspondents[pe].sending, NULL);
+    from = sh_area_take((size_t)sh_tools.npes, sizeof *from);
+    peers = sh_alloc((size_t)sh_tools.npes, sizeof *peers);
+    for (int pe = 0; pe < sh_tools.npes; pe++)
+        pthread_mutex_init(&peers[pe].sending, NULL);
 }
 
-void sh_mail_stop(void)
+void sh_exchange_stop(void)
 {
-    for (int pe = 0; pe < sh_session.npes; pe++)
-        free(correspondents[pe].unread);
-    free(correspondents);
-    correspondents = NULL;
+    for (int pe = 0; pe < sh_tools.npes; pe++)
+        free(peers[pe].unread);
+    free(peers);
+    peers = NULL;
 }
 
 /* The caller holds the lock. */
-static void take_letters(int pe)
+static void take_signatures(int pe)
 {
-    struct correspondent *peer = &correspondents[pe];
-    struct sh_inbox *inbox = &sh_area->from[pe];
+    struct peer *peer = &peers[pe];
+    struct queue *queue = &from[pe];
     for (;;) {
-        const struct sh_mail_slot *slot = &inbox->slots[(peer->taken + 1) % SH_MAIL_SLOTS];
+        const struct slot *slot = &queue->slots[(peer->taken + 1) % SLOTS];
         if (sh_area_read(&slot->number) != peer->taken + 1)
             return;
         peer->unread = sh_array_reserve(peer->unread, &peer->unread_capacity,
                                         peer->unread_count + 1, sizeof *peer->unread);
-        peer->unread[peer->unread_count++] = slot->letter;
-        if (slot->letter.acknowledged > peer->acknowledged)
-            peer->acknowledged = slot->letter.acknowledged;
+        peer->unread[peer->unread_count++] = slot->signature;
+        if (slot->signature.acknowledged > peer->acknowledged)
+            peer->acknowledged = slot->signature.acknowledged;
         /* Release: the sender may overwrite the slot once it sees this. */
-        __atomic_store_n(&inbox->letters_taken, ++peer->taken, __ATOMIC_RELEASE);
+        __atomic_store_n(&queue->taken, ++peer->taken, __ATOMIC_RELEASE);
     }
 }
 
 static void wait_for_slot(const char *routine, int pe, uint64_t number)
 {
-    uint64_t *taken = &sh_area->from[sh_session.me].letters_taken;
+    uint64_t *taken = &from[sh_tools.me].taken;
     struct sh_wait wait = sh_wait_for(routine, pe);
-    while (sh_session.runtime->fetch_add(taken, 0, pe) + SH_MAIL_SLOTS < number) {
+    while (sh_tools.runtime->fetch_add(taken, 0, pe) + SLOTS < number) {
         pthread_mutex_lock(&lock);
-        take_letters(pe); /* as `pe` may be waiting here too */
+        take_signatures(pe); /* as `pe` may be waiting here too */
         pthread_mutex_unlock(&lock);
-        sh_session.runtime->pause(&wait);
+        sh_tools.runtime->pause(&wait);
     }
 }
 
-void sh_mail_send(const char *routine, int pe, struct sh_letter letter)
+void sh_exchange_send(const char *routine, int pe, struct sh_signature signature)
 {
-    struct correspondent *peer = &correspondents[pe];
-    pthread_mutex_lock(&peer->sending);
+    struct peer *peer = &peers[pe];
     pthread_mutex_lock(&lock);
     uint64_t number = ++peer->sent;
-    bool slot_is_free = number <= peer->acknowledged + SH_MAIL_SLOTS;
-    letter.acknowledged = peer->taken;
+    bool slot_is_free = number <= peer->acknowledged + SLOTS;
+    signature.acknowledged = peer->taken;
     pthread_mutex_unlock(&lock);
     if (!slot_is_free)
-        wait_for_slot(routine, pe, number);
-    struct sh_mail_slot *slot = &sh_area->from[sh_session.me].slots[number % SH_MAIL_SLOTS];
-    sh_session.runtime->put_signal(&slot->letter, &letter, sizeof letter, &slot->number, number,
-                                   pe);
+        wait_for_slot(routine, pe, number); /* under no lock, as a pause may end the job */
+    struct slot *slot = &from[sh_tools.me].slots[number % SLOTS];
+    pthread_mutex_lock(&peer->sending);
+    sh_tools.runtime->put_signal(&slot->signature, &signature, sizeof signature, &slot->number,
+                                 number, pe);
     pthread_mutex_unlock(&peer->sending);
 }
 
-static bool pick(struct correspondent *peer, const struct sh_letter *own, struct sh_letter *letter)
+static bool pick(struct peer *peer, const struct sh_signature *own, struct sh_signature *signature)
 {
     for (size_t i = 0; i < peer->unread_count; i++) {
-        *letter = peer->unread[i];
-        if (letter->topic == own->topic || (!letter->threaded && !own->threaded)) {
+        *signature = peer->unread[i];
+        if (signature->tag == own->tag || (!signature->threaded && !own->threaded)) {
             peer->unread_count--;
             memmove(&peer->unread[i], &peer->unread[i + 1],
-                    (peer->unread_count - i) * sizeof *letter);
+                    (peer->unread_count - i) * sizeof *signature);
             return true;
         }
     }
     return false;
 }
 
-struct sh_letter sh_mail_receive(const char *routine, int pe, const struct sh_letter *own)
+struct sh_signature sh_exchange_receive(const char *routine, int pe, const struct sh_signature *own)
 {
-    struct sh_letter letter;
-    for (struct sh_wait wait = sh_wait_for(routine, pe);; sh_session.runtime->pause(&wait)) {
+    struct sh_signature signature;
+    for (struct sh_wait wait = sh_wait_for(routine, pe);; sh_tools.runtime->pause(&wait)) {
         pthread_mutex_lock(&lock);
-        take_letters(pe);
-        bool found = pick(&correspondents[pe], own, &letter);
+        take_signatures(pe);
+        bool found = pick(&peers[pe], own, &signature);
         pthread_mutex_unlock(&lock);
         if (found)
-            return letter;
+            return signature;
     }
 }

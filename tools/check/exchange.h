@@ -1,4 +1,4 @@
-/* Letters between PEs, in which they tell each other what collective they are entering. */
+/* The exchange of signatures, by which PEs tell each other what collective they are entering. */
 #ifndef SH_TOOLS_CHECK_EXCHANGE_H
 #define SH_TOOLS_CHECK_EXCHANGE_H
 
@@ -16,22 +16,24 @@ enum sh_term {
     SH_TERMS
 };
 
-struct sh_letter {
-    uint64_t topic; /* tells apart the collectives that threads run at once */
+struct sh_signature {
+    uint64_t tag; /* tells apart the collectives that threads run at once */
     uint64_t terms[SH_TERMS];
     uint64_t collected; /* elements of a collect, as far as the sender knows */
     uint64_t threaded;
-    uint64_t acknowledged; /* letters taken from the addressee; sh_mail_send fills it in */
+    uint64_t acknowledged; /* signatures taken from the receiver; set on sending */
 };
 
-void sh_mail_start(void);
-void sh_mail_stop(void);
+/* Takes a part of the area. */
+void sh_exchange_start(void);
+void sh_exchange_stop(void);
 
 /* `routine` is for the message if `pe` leaves the job meanwhile. */
-void sh_mail_send(const char *routine, int pe, struct sh_letter letter);
+void sh_exchange_send(const char *routine, int pe, struct sh_signature signature);
 
-/* Waits for the next letter from `pe` on the topic of `own`. If neither PE uses threads, they must
- * call their collectives in one order, so the next letter is returned whatever its topic. */
-struct sh_letter sh_mail_receive(const char *routine, int pe, const struct sh_letter *own);
+/* Waits for the next signature from `pe` with the tag of `own`. If neither PE uses threads, they
+ * must call their collectives in one order, so the next signature is returned whatever its tag. */
+struct sh_signature sh_exchange_receive(const char *routine, int pe,
+                                        const struct sh_signature *own);
 
 #endif

@@ -1,24 +1,26 @@
 #include "tools/check/memory.h"
 
-#include "tools/check/check.h"
+#include "tools/check/misuse.h"
 #include "tools/record/symbols.h"
 
 #include <string.h>
 
-static void remember(struct sh_known_ranges *known, uint64_t generation,
-                     struct sh_checked_range range)
+_Thread_local struct sh_known_ranges sh_known_ranges __attribute__((tls_model("initial-exec")));
+
+static void remember(uint64_t generation, struct sh_checked_range range)
 {
+    struct sh_known_ranges *known = &sh_known_ranges;
     if (known->generation != generation)
         *known = (struct sh_known_ranges){.generation = generation};
     known->ranges[known->next++ % SH_KNOWN_RANGES] = range;
 }
 
-static bool follows_live_block(struct sh_buffer buffer, struct sh_block *before)
+static bool follows_live_block(struct sh_argument_range buffer, struct sh_block *before)
 {
     return sh_blocks_find((uintptr_t)buffer.start - 1, before) && !before->freed_at;
 }
 
-static _Noreturn void in_freed_block(const struct sh_call *call, struct sh_buffer buffer,
+static _Noreturn void in_freed_block(const struct sh_call *call, struct sh_argument_range buffer,
                                      const struct sh_block *block)
 {
     struct sh_block before;
@@ -33,7 +35,7 @@ static _Noreturn void in_freed_block(const struct sh_call *call, struct sh_buffe
               sh_site_text(block->freed_at).text);
 }
 
-static _Noreturn void outside_blocks(const struct sh_call *call, struct sh_buffer buffer)
+static _Noreturn void outside_blocks(const struct sh_call *call, struct sh_argument_range buffer)
 {
     struct sh_block before;
     if (follows_live_block(buffer, &before))
@@ -42,7 +44,8 @@ static _Noreturn void outside_blocks(const struct sh_call *call, struct sh_buffe
     sh_misuse(call, "%s is in the heap but in no allocated block; check the index", buffer.name);
 }
 
-static struct sh_checked_range block_holding(const struct sh_call *call, struct sh_buffer buffer)
+static struct sh_checked_range block_holding(const struct sh_call *call,
+                                             struct sh_argument_range buffer)
 {
     struct sh_block block;
     if (!sh_blocks_find((uintptr_t)buffer.start, &block))
@@ -59,21 +62,21 @@ static struct sh_checked_range block_holding(const struct sh_call *call, struct 
     return (struct sh_checked_range){block.start, block.bytes};
 }
 
-void sh_check_symmetric_slowly(const struct sh_call *call, struct sh_known_ranges *known,
-                               const char *name, const void *start, size_t bytes)
+void sh_check_symmetric_slowly(const struct sh_call *call, const char *name, const void *start,
+                               size_t bytes)
 {
     if (!bytes) /* then any pointer will do */
         return;
     if (!start)
-        sh_null_buffer(call, name);
-    const struct sh_tool_interface *runtime = sh_session.runtime;
+        sh_null_argument(call, name);
+    const struct sh_tool_interface *runtime = sh_tools.runtime;
     uint64_t generation = atomic_load(&sh_blocks_generation);
     struct sh_place place;
     if (runtime->locate(start, 1, &place) && place.segment == SH_SEGMENT_HEAP) {
-        remember(known, generation, block_holding(call, (struct sh_buffer){name, start, bytes}));
+        remember(generation, block_holding(call, (struct sh_argument_range){name, start, bytes}));
     } else if (runtime->locate(start, bytes, &place)) {
         const struct sh_view *view = &runtime->space->own[place.segment];
-        remember(known, generation, (struct sh_checked_range){(uintptr_t)view->base, view->size});
+        remember(generation, (struct sh_checked_range){(uintptr_t)view->base, view->size});
     } else if (!runtime->is_constant(start, bytes)) {
         sh_misuse(call,
                   "the %zu bytes at %s are not symmetric; use a global or static variable, or "
@@ -88,12 +91,13 @@ void sh_misaligned(const struct sh_call *call, const char *name, size_t alignmen
               alignment);
 }
 
-void sh_null_buffer(const struct sh_call *call, const char *name)
+void sh_null_argument(const struct sh_call *call, const char *name)
 {
     sh_misuse(call, "%s is NULL; check that its allocation succeeded", name);
 }
 
-void sh_check_disjoint(const struct sh_call *call, struct sh_buffer a, struct sh_buffer b)
+void sh_check_disjoint(const struct sh_call *call, struct sh_argument_range a,
+                       struct sh_argument_range b)
 {
     uintptr_t distance = (uintptr_t)b.start - (uintptr_t)a.start;
     if (a.bytes && b.bytes && (distance < a.bytes || -distance < b.bytes))

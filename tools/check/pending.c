@@ -1,7 +1,8 @@
 #include "tools/check/pending.h"
 
 #include "base/machine.h"
-#include "tools/check/check.h"
+#include "tools/check/memory.h"
+#include "tools/check/misuse.h"
 #include "tools/record/array.h"
 #include "tools/record/hash.h"
 #include "tools/record/job.h"
@@ -17,10 +18,18 @@ enum {
     LANES = 16
 };
 
-struct sh_pending_put {
+struct pending_put {
     struct sh_call call;
     const uint64_t *signal;
     uint64_t checksum;
+};
+
+/* A context's checker_data, from its first non-blocking put on. Like its record, never freed. */
+struct pending {
+    pthread_mutex_t lock;
+    struct pending_put *puts;
+    _Atomic size_t count; /* read without the lock, to skip an empty list */
+    size_t capacity;
 };
 
 /* Fletcher's sums in independent lanes, which vectorise and so keep up with the copy itself. */
@@ -65,7 +74,7 @@ static bool is_mapped(const void *start, size_t bytes, struct sh_checked_range *
     struct sh_place place;
     size_t offset = (uintptr_t)start - known->start;
     if ((offset < known->bytes && bytes <= known->bytes - offset) ||
-        sh_session.runtime->locate(start, bytes, &place))
+        sh_tools.runtime->locate(start, bytes, &place))
         return true;
     size_t page = sh_page_size(), slack = (uintptr_t)start % page;
     *known = (struct sh_checked_range){(uintptr_t)start - slack,
@@ -73,7 +82,7 @@ static bool is_mapped(const void *start, size_t bytes, struct sh_checked_range *
     return msync((char *)start - slack, known->bytes, MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
-static _Noreturn void report(const struct sh_pending_put *put, const char *fate)
+static _Noreturn void report(const struct pending_put *put, const char *fate)
 {
     const struct sh_thread *thread = sh_thread_self();
     const struct sh_routine *now = thread->routine;
@@ -95,51 +104,82 @@ static bool is_listed(int pe, const int *pes, size_t count)
     return false;
 }
 
-/* The caller holds the lock. */
-static void complete(struct sh_pending *pending, const int *pes, size_t pe_count)
+/* The caller holds the lock. Returns NULL, or what became of the source of the put that it copies
+ * to `spoilt`. That put stays listed, so that no other thread gets past it during the report. */
+static const char *complete(struct pending *pending, const int *pes, size_t pe_count,
+                            struct pending_put *spoilt)
 {
     size_t kept = 0, count = pending->count;
     struct sh_checked_range mapped = {0};
     for (size_t i = 0; i < count; i++) {
-        const struct sh_pending_put *put = &pending->puts[i];
+        const struct pending_put *put = &pending->puts[i];
         size_t bytes = sh_call_bytes(&put->call);
+        const char *fate = NULL;
         if (pes && !is_listed(put->call.pe, pes, pe_count))
             pending->puts[kept++] = *put;
         else if (!is_mapped(put->call.source, bytes, &mapped))
-            report(put, "was freed");
+            fate = "was freed";
         else if (checksum(put->call.source, bytes) != put->checksum)
-            report(put, "changed");
+            fate = "changed";
+        if (fate) {
+            *spoilt = *put;
+            return fate;
+        }
     }
     /* Release: a thread that then finds the list empty may reuse the sources just read. */
     atomic_store_explicit(&pending->count, kept, memory_order_release);
+    return NULL;
 }
 
-void sh_pending_add(struct sh_pending *pending, const struct sh_call *call)
+static struct pending *list_of(struct sh_handle *context)
 {
-    struct sh_pending_put put = {*call, call->details ? call->details->signal : NULL,
-                                 checksum(call->source, sh_call_bytes(call))};
+    void *existing = atomic_load(&context->checker_data);
+    if (SH_LIKELY(existing))
+        return existing;
+    struct pending *pending = sh_alloc(1, sizeof *pending);
+    pthread_mutex_init(&pending->lock, NULL);
+    if (atomic_compare_exchange_strong(&context->checker_data, &existing, pending))
+        return pending;
+    free(pending); /* another thread was first */
+    return existing;
+}
+
+void sh_pending_add(struct sh_handle *context, const struct sh_call *call)
+{
+    struct pending *pending = list_of(context);
+    struct pending_put put = {*call, call->details ? call->details->signal : NULL,
+                              checksum(call->source, sh_call_bytes(call))};
     put.call.details = NULL; /* they are on the wrapper's stack */
+    struct pending_put spoilt;
     pthread_mutex_lock(&pending->lock);
-    if (pending->count == MOST_PUTS)
-        complete(pending, NULL, 0);
+    const char *fate = pending->count >= MOST_PUTS ? complete(pending, NULL, 0, &spoilt) : NULL;
     size_t count = pending->count;
     pending->puts = sh_array_reserve(pending->puts, &pending->capacity, count + 1, sizeof put);
     pending->puts[count] = put;
     atomic_store_explicit(&pending->count, count + 1, memory_order_relaxed);
     pthread_mutex_unlock(&pending->lock);
+    if (fate)
+        report(&spoilt, fate);
 }
 
-void sh_pending_complete(struct sh_pending *pending, const int *pes, size_t pe_count)
+void sh_pending_complete(struct sh_handle *context, const int *pes, size_t pe_count)
 {
-    if (!atomic_load_explicit(&pending->count, memory_order_acquire))
+    struct pending *pending = atomic_load(&context->checker_data);
+    if (!pending || !atomic_load_explicit(&pending->count, memory_order_acquire))
         return;
+    struct pending_put spoilt;
     pthread_mutex_lock(&pending->lock);
-    complete(pending, pes, pe_count);
+    const char *fate = complete(pending, pes, pe_count, &spoilt);
     pthread_mutex_unlock(&pending->lock);
+    if (fate)
+        report(&spoilt, fate);
 }
 
-void sh_pending_forget(struct sh_pending *pending)
+void sh_pending_forget(struct sh_handle *context)
 {
+    struct pending *pending = atomic_load(&context->checker_data);
+    if (!pending)
+        return;
     pthread_mutex_lock(&pending->lock);
     free(pending->puts);
     pending->puts = NULL;

@@ -4,22 +4,14 @@
 #define SH_TOOLS_CHECK_PENDING_H
 
 #include "tools/record/call.h"
+#include "tools/record/handles.h"
 
-#include <pthread.h>
-
-struct sh_pending {
-    pthread_mutex_t lock;
-    struct sh_pending_put *puts;
-    _Atomic size_t count; /* read without the lock, to skip an empty list */
-    size_t capacity;
-};
-
-void sh_pending_add(struct sh_pending *pending, const struct sh_call *call);
+void sh_pending_add(struct sh_handle *context, const struct sh_call *call);
 
 /* Checks and drops the puts to the PEs listed, or with NULL all of them. */
-void sh_pending_complete(struct sh_pending *pending, const int *pes, size_t pe_count);
+void sh_pending_complete(struct sh_handle *context, const int *pes, size_t pe_count);
 
 /* Drops them unchecked. */
-void sh_pending_forget(struct sh_pending *pending);
+void sh_pending_forget(struct sh_handle *context);
 
 #endif

@@ -1,5 +1,5 @@
-/* Many PEs may want a report at once, and one is enough. So each pleads with PE 0, which asks all
- * PEs and prints. A PE that is not then asked, as PE 0 may be stopped, tries the next one. */
+/* Many PEs may want a report at once, and one is enough. So each sends a request to PE 0, which
+ * asks all PEs and prints. A PE that is not then asked, as PE 0 may be stopped, tries the next. */
 #include "tools/hang/watch.h"
 
 #include "base/machine.h"
@@ -8,6 +8,7 @@
 #include "tools/hang/report.h"
 #include "tools/record/area.h"
 #include "tools/record/job.h"
+#include "tools/record/query.h"
 #include "tools/record/symbols.h"
 #include "tools/record/threads.h"
 
@@ -16,20 +17,23 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum plea { NO_PLEA, REPORT, REPORT_AND_END };
+enum request { NO_REQUEST, REPORT, REPORT_AND_END };
 
 enum { TICK_NS = 50000000, LONGEST_TICK_NS = 2 * TICK_NS, NS_PER_SECOND = 1000000000 };
 static const uint64_t PATIENCE_NS = 3000000000;
 static const uint64_t PATIENCE_ONCE_ASKED_NS = 20000000000;
 
-struct own_plea {
-    enum plea plea;
+enum watch_state { STOPPED, CHANGING, RUNNING };
+
+struct own_request {
+    enum request request;
     int next_pe;
     uint64_t repeat_at_ns;
 };
 
 static atomic_bool signalled;
-static bool running;
+static uint64_t *requests; /* in the area, by the PE that wrote each */
+static _Atomic enum watch_state state;
 static pthread_t watcher;
 static sem_t stop;
 
@@ -80,63 +84,63 @@ static const struct sh_thread *find_stuck_thread(uint64_t now_ns)
 static void watch_alone(const struct sh_thread *stuck)
 {
     if (stuck)
-        sh_session.runtime->die(stuck->routine->name,
-                                "blocked for %g s at %s; check that every PE starts and calls it, "
-                                "or raise --hang-timeout",
-                                sh_settings.hang_timeout, sh_site_text(stuck->caller).text);
+        sh_tools.runtime->die(stuck->routine->name,
+                              "blocked for %g s at %s; check that every PE starts and calls it, "
+                              "or raise --hang-timeout",
+                              sh_settings.hang_timeout, sh_site_text(stuck->caller).text);
 }
 
-static void plead(struct own_plea *own, enum plea plea, uint64_t now_ns)
+static void send_request(struct own_request *own, enum request request, uint64_t now_ns)
 {
-    if (plea > own->plea)
-        *own = (struct own_plea){.plea = plea};
-    if (own->plea == NO_PLEA || now_ns < own->repeat_at_ns)
+    if (request > own->request)
+        *own = (struct own_request){.request = request};
+    if (own->request == NO_REQUEST || now_ns < own->repeat_at_ns)
         return;
-    sh_session.runtime->set(&sh_area->from[sh_session.me].plea, own->plea, own->next_pe);
+    sh_tools.runtime->set(&requests[sh_tools.me], own->request, own->next_pe);
     own->repeat_at_ns = now_ns + PATIENCE_NS;
-    if (own->next_pe < sh_session.me)
+    if (own->next_pe < sh_tools.me)
         own->next_pe++;
 }
 
 /* A report is being made, which also serves a signal that has just come. */
-static void note_report(struct own_plea *own)
+static void note_report(struct own_request *own)
 {
     atomic_store(&signalled, false);
-    if (own->plea == REPORT)
-        own->plea = NO_PLEA;
+    if (own->request == REPORT)
+        own->request = NO_REQUEST;
     own->repeat_at_ns = sh_now_ns() + PATIENCE_ONCE_ASKED_NS;
 }
 
-static int find_plea(enum plea plea)
+static int find_request(enum request request)
 {
-    for (int pe = 0; pe < sh_session.npes; pe++) {
-        if (sh_area_read(&sh_area->from[pe].plea) == plea)
+    for (int pe = 0; pe < sh_tools.npes; pe++) {
+        if (sh_area_read(&requests[pe]) == request)
             return pe;
     }
     return -1;
 }
 
-static void serve_pleas(struct own_plea *own)
+static void serve_requests(struct own_request *own)
 {
-    int stuck_pe = find_plea(REPORT_AND_END);
-    if (stuck_pe < 0 && find_plea(REPORT) < 0)
+    int stuck_pe = find_request(REPORT_AND_END);
+    if (stuck_pe < 0 && find_request(REPORT) < 0)
         return;
-    struct sh_status *statuses = sh_status_ask(0, sh_session.npes);
+    struct sh_status *statuses = sh_query_statuses(0, sh_tools.npes);
     if (stuck_pe < 0)
         sh_say("report on SIGUSR1; where the PEs are:");
     else
         sh_say("PE %d has been blocked for %g s; where the PEs are:", stuck_pe,
                sh_settings.hang_timeout);
-    sh_report_print(statuses, sh_session.npes);
+    sh_report_print(statuses, sh_tools.npes);
     free(statuses);
     if (stuck_pe >= 0)
-        sh_session.runtime->die(NULL, "ending the job as hung; if it is only slow, raise "
-                                      "--hang-timeout");
+        sh_tools.runtime->die(NULL, "ending the job as hung; if it is only slow, raise "
+                                    "--hang-timeout");
     note_report(own);
-    for (int pe = 0; pe < sh_session.npes; pe++) {
+    for (int pe = 0; pe < sh_tools.npes; pe++) {
         uint64_t served = REPORT;
-        __atomic_compare_exchange_n(&sh_area->from[pe].plea, &served, NO_PLEA, false,
-                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+        __atomic_compare_exchange_n(&requests[pe], &served, NO_REQUEST, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED);
     }
 }
 
@@ -150,41 +154,48 @@ static bool wait_for_tick(void)
 
 static void *watch(void *unused)
 {
-    struct own_plea own = {NO_PLEA};
+    struct own_request own = {NO_REQUEST};
     while (wait_for_tick()) {
         uint64_t now_ns = sh_now_ns();
         const struct sh_thread *stuck = find_stuck_thread(running_time_ns(now_ns));
-        if (!sh_session_is_connected()) {
+        if (!sh_tools_are_connected()) {
             watch_alone(stuck);
             continue;
         }
-        if (sh_status_answer_questions())
+        if (sh_query_answer())
             note_report(&own);
-        plead(&own,
-              stuck                                ? REPORT_AND_END
-              : atomic_exchange(&signalled, false) ? REPORT
-                                                   : NO_PLEA,
-              now_ns);
-        serve_pleas(&own);
+        send_request(&own,
+                     stuck                                ? REPORT_AND_END
+                     : atomic_exchange(&signalled, false) ? REPORT
+                                                          : NO_REQUEST,
+                     now_ns);
+        serve_requests(&own);
     }
     return unused;
 }
 
+void sh_watch_connect(void)
+{
+    requests = sh_area_take((size_t)sh_tools.npes, sizeof *requests);
+}
+
 void sh_watch_start(void)
 {
-    if (running)
+    enum watch_state expected = STOPPED;
+    if (!atomic_compare_exchange_strong(&state, &expected, CHANGING))
         return;
     sem_init(&stop, 0, 0);
     watcher = sh_thread_start(SH_WATCH_THREAD_NAME, watch, NULL);
-    running = true;
+    atomic_store(&state, RUNNING);
 }
 
 void sh_watch_stop(void)
 {
-    if (!running)
+    enum watch_state expected = RUNNING;
+    if (!atomic_compare_exchange_strong(&state, &expected, CHANGING))
         return;
     sem_post(&stop);
     pthread_join(watcher, NULL);
     sem_destroy(&stop);
-    running = false;
+    atomic_store(&state, STOPPED);
 }

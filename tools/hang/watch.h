@@ -8,7 +8,11 @@
 /* Handles SIGUSR1, unless the program does. */
 void sh_watch_catch_signal(void);
 
-/* Each does nothing if the thread is already in that state. */
+/* Takes a part of the area. */
+void sh_watch_connect(void);
+
+/* Each does nothing if the thread is already in that state, or another caller is changing it.
+ * Starting may die. */
 void sh_watch_start(void);
 void sh_watch_stop(void);
 

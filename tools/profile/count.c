@@ -22,8 +22,8 @@ struct site {
 struct sh_counters {
     struct site *sites; /* an open hash table, at most half full */
     size_t site_count, site_slots;
-    uint64_t sizes[SH_SIZE_CLASSES][SH_TRAFFIC_KINDS];
-    struct sh_traffic traffic[]; /* by target */
+    uint64_t sizes[SH_SIZE_CLASSES][SH_TRANSFER_KINDS];
+    struct sh_transfer_counts traffic[]; /* by target */
 };
 
 enum { FIRST_SITE_SLOTS = 64 };
@@ -47,14 +47,14 @@ static void run_stopwatch(bool on)
 void sh_profile_switch(bool on)
 {
     atomic_store(&paused, !on);
-    run_stopwatch(on && sh_session_is_connected());
+    run_stopwatch(on && sh_tools_are_connected());
 }
 
 void sh_profile_start(struct sh_thread *thread)
 {
     if (atomic_load_explicit(&paused, memory_order_relaxed))
         return;
-    if (SH_UNLIKELY(!sh_session_is_connected()))
+    if (SH_UNLIKELY(!sh_tools_are_connected()))
         run_stopwatch(true);
     thread->started_ns = sh_now_ns();
 }
@@ -95,10 +95,10 @@ static void add_to_site(struct sh_counters *counters, struct site more)
 static struct sh_counters *new_counters(void)
 {
     return sh_alloc(1, sizeof(struct sh_counters) +
-                           (size_t)sh_session.npes * sizeof(struct sh_traffic));
+                           (size_t)sh_tools.npes * sizeof(struct sh_transfer_counts));
 }
 
-static void add_traffic(struct sh_counters *counters, int pe, enum sh_traffic_kind kind,
+static void add_traffic(struct sh_counters *counters, int pe, enum sh_transfer_kind kind,
                         size_t bytes)
 {
     counters->traffic[pe].operations[kind]++;
@@ -113,7 +113,7 @@ void sh_profile_count(const struct sh_call *call, struct sh_thread *thread)
     uint64_t ns = sh_now_ns() - thread->started_ns;
     thread->started_ns = 0;
     if (!thread->counters) {
-        if (!sh_session.npes) /* init has failed */
+        if (!sh_tools.npes) /* init has failed */
             return;
         thread->counters = new_counters();
     }
@@ -139,10 +139,10 @@ static void add_counters(struct sh_counters *sum, const struct sh_counters *more
         if (more->sites[i].routine)
             add_to_site(sum, more->sites[i]);
     }
-    for (int kind = 0; kind < SH_TRAFFIC_KINDS; kind++) {
+    for (int kind = 0; kind < SH_TRANSFER_KINDS; kind++) {
         for (int size = 0; size < SH_SIZE_CLASSES; size++)
             sum->sizes[size][kind] += more->sizes[size][kind];
-        for (int pe = 0; pe < sh_session.npes; pe++) {
+        for (int pe = 0; pe < sh_tools.npes; pe++) {
             sum->traffic[pe].operations[kind] += more->traffic[pe].operations[kind];
             sum->traffic[pe].bytes[kind] += more->traffic[pe].bytes[kind];
         }
@@ -192,14 +192,14 @@ struct sh_pe_profile *sh_profile_snapshot(void)
             add_counters(sum, thread->counters);
     }
     struct sh_pe_profile most = {.site_count = sum->site_count,
-                                 .target_count = (uint64_t)sh_session.npes};
+                                 .target_count = (uint64_t)sh_tools.npes};
     struct sh_pe_profile *profile = sh_alloc(1, sh_profile_bytes(&most));
     gethostname(profile->host, sizeof profile->host - 1);
     profile->recorded_ns = recorded_ns;
     profile->peak_heap_bytes = sh_blocks_peak();
     memcpy(profile->sizes, sum->sizes, sizeof sum->sizes);
     copy_sites(profile, sum);
-    for (int pe = 0; pe < sh_session.npes; pe++) {
+    for (int pe = 0; pe < sh_tools.npes; pe++) {
         const uint64_t *operations = sum->traffic[pe].operations;
         if (operations[SH_PUTS] || operations[SH_GETS] || operations[SH_ATOMICS])
             sh_profile_targets(profile)[profile->target_count++] =

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum sh_traffic_kind { SH_PUTS, SH_GETS, SH_ATOMICS, SH_TRAFFIC_KINDS };
+enum sh_transfer_kind { SH_PUTS, SH_GETS, SH_ATOMICS, SH_TRANSFER_KINDS };
 
 enum sh_activity {
     SH_IN_TRANSFERS,
@@ -22,13 +22,13 @@ enum sh_activity {
 /* Class 0 is the empty transfer; class k has the other sizes up to 2^(k-1) bytes. */
 enum { SH_SIZE_CLASSES = 66 };
 
-struct sh_traffic {
-    uint64_t operations[SH_TRAFFIC_KINDS], bytes[SH_TRAFFIC_KINDS];
+struct sh_transfer_counts {
+    uint64_t operations[SH_TRANSFER_KINDS], bytes[SH_TRANSFER_KINDS];
 };
 
 struct sh_target_profile {
     uint64_t pe;
-    struct sh_traffic traffic;
+    struct sh_transfer_counts traffic;
 };
 
 struct sh_site_profile {
@@ -41,7 +41,7 @@ struct sh_pe_profile {
     char host[72];
     uint64_t recorded_ns, peak_heap_bytes;
     uint64_t ns[SH_ACTIVITIES];
-    uint64_t sizes[SH_SIZE_CLASSES][SH_TRAFFIC_KINDS];
+    uint64_t sizes[SH_SIZE_CLASSES][SH_TRANSFER_KINDS];
     uint64_t site_count, target_count;
 };
 

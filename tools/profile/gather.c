@@ -11,12 +11,30 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { WINDOW_BYTES = 512 << 10 };
+
+/* What one other PE writes here. */
+struct progress {
+    uint64_t bytes_offered; /* of that PE's profile, so far */
+    uint64_t bytes_taken;   /* of ours */
+};
+
+/* In the area. */
+static char *window; /* the next part of the profile */
+static struct progress *from;
+
 static const char SETTING[] = "SYMHEAP_PROFILE";
 static char *path; /* absolute, as the program may change its directory */
 
 void sh_profile_connect(void)
 {
-    if (sh_session.me != 0 || path)
+    window = sh_area_take(WINDOW_BYTES, 1);
+    from = sh_area_take((size_t)sh_tools.npes, sizeof *from);
+}
+
+void sh_profile_choose_path(void)
+{
+    if (sh_tools.me != 0 || path)
         return;
     char *directory = *sh_settings.profile == '/' ? NULL : getcwd(NULL, 0);
     size_t bytes = (directory ? strlen(directory) : 0) + strlen(sh_settings.profile) + 2;
@@ -26,7 +44,7 @@ void sh_profile_connect(void)
     free(directory);
     struct sh_error error;
     if (!sh_profile_can_write(path, &error))
-        sh_session.runtime->die(NULL, "%s: %s", SETTING, error.text);
+        sh_tools.runtime->die(NULL, "%s: %s", SETTING, error.text);
 }
 
 /* Every PE has left the program by now, so the runtime must not take that for a fault. */
@@ -34,7 +52,7 @@ static uint64_t wait_for_more(const uint64_t *word, uint64_t than)
 {
     struct sh_wait wait = sh_wait_for(SETTING, SH_WAIT_UNWATCHED);
     while (sh_area_read(word) <= than)
-        sh_session.runtime->pause(&wait);
+        sh_tools.runtime->pause(&wait);
     return sh_area_read(word);
 }
 
@@ -42,26 +60,26 @@ static void send_profile(const struct sh_pe_profile *profile)
 {
     size_t total = sh_profile_bytes(profile);
     for (size_t sent = 0; sent < total;) {
-        size_t bytes = total - sent < SH_WINDOW_BYTES ? total - sent : SH_WINDOW_BYTES;
-        memcpy(sh_area->window, (const char *)profile + sent, bytes);
-        sh_session.runtime->set(&sh_area->from[sh_session.me].bytes_offered, sent + bytes, 0);
-        sent = wait_for_more(&sh_area->from[0].bytes_taken, sent);
+        size_t bytes = total - sent < WINDOW_BYTES ? total - sent : WINDOW_BYTES;
+        memcpy(window, (const char *)profile + sent, bytes);
+        sh_tools.runtime->set(&from[sh_tools.me].bytes_offered, sent + bytes, 0);
+        sent = wait_for_more(&from[0].bytes_taken, sent);
     }
 }
 
 static struct sh_pe_profile *receive_profile(int pe)
 {
-    const uint64_t *offered = &sh_area->from[pe].bytes_offered;
+    const uint64_t *offered = &from[pe].bytes_offered;
     struct sh_pe_profile head;
     wait_for_more(offered, 0);
-    sh_session.runtime->get(&head, sh_area->window, sizeof head, pe);
+    sh_tools.runtime->get(&head, window, sizeof head, pe);
     size_t total = sh_profile_bytes(&head);
     struct sh_pe_profile *profile = sh_alloc(1, total);
     for (size_t taken = 0; taken < total;) {
         size_t bytes = wait_for_more(offered, taken) - taken;
-        sh_session.runtime->get((char *)profile + taken, sh_area->window, bytes, pe);
+        sh_tools.runtime->get((char *)profile + taken, window, bytes, pe);
         taken += bytes;
-        sh_session.runtime->set(&sh_area->from[0].bytes_taken, taken, pe);
+        sh_tools.runtime->set(&from[0].bytes_taken, taken, pe);
     }
     return profile;
 }
@@ -83,7 +101,7 @@ static char *read_command(size_t *bytes)
 
 static void gather_and_write(struct sh_pe_profile *own)
 {
-    struct sh_job_profile job = {.npes = sh_session.npes};
+    struct sh_job_profile job = {.npes = sh_tools.npes};
     job.pes = sh_alloc((size_t)job.npes, sizeof(struct sh_pe_profile *));
     job.pes[0] = own;
     for (int pe = 1; pe < job.npes; pe++)
@@ -92,7 +110,7 @@ static void gather_and_write(struct sh_pe_profile *own)
     job.command = command;
     struct sh_error error;
     if (!sh_profile_write(&job, path, &error))
-        sh_session.runtime->die(SETTING, "%s", error.text);
+        sh_tools.runtime->die(SETTING, "%s", error.text);
     free(command);
     for (int pe = 1; pe < job.npes; pe++)
         free(job.pes[pe]);
@@ -104,7 +122,7 @@ void sh_profile_finish(struct sh_thread *thread)
     if (thread->blocking) /* shmem_finalize, whose wait for the other PEs is over */
         sh_profile_count(thread->blocking, thread);
     struct sh_pe_profile *own = sh_profile_snapshot();
-    if (sh_session.me == 0)
+    if (sh_tools.me == 0)
         gather_and_write(own);
     else
         send_profile(own);

@@ -69,9 +69,9 @@ static void print_sizes(FILE *file, const struct sh_job_profile *job)
     const char *separator = "";
     fputs("\"sizes\": [", file);
     for (int size = 0; size < SH_SIZE_CLASSES - 1; size++) {
-        uint64_t sum[SH_TRAFFIC_KINDS] = {0};
+        uint64_t sum[SH_TRANSFER_KINDS] = {0};
         for (int pe = 0; pe < job->npes; pe++) {
-            for (int kind = 0; kind < SH_TRAFFIC_KINDS; kind++)
+            for (int kind = 0; kind < SH_TRANSFER_KINDS; kind++)
                 sum[kind] += job->pes[pe]->sizes[size][kind];
         }
         if (!sum[SH_PUTS] && !sum[SH_GETS] && !sum[SH_ATOMICS])
@@ -91,7 +91,7 @@ static void print_traffic(FILE *file, struct sh_pe_profile *profile)
     const struct sh_target_profile *target = sh_profile_targets(profile);
     for (size_t i = 0; i < profile->target_count; i++, target++) {
         fprintf(file, "%s[%" PRIu64, i ? "," : "", target->pe);
-        for (int kind = 0; kind < SH_TRAFFIC_KINDS; kind++)
+        for (int kind = 0; kind < SH_TRANSFER_KINDS; kind++)
             fprintf(file, ",%" PRIu64 ",%" PRIu64, target->traffic.operations[kind],
                     target->traffic.bytes[kind]);
         putc(']', file);

@@ -4,6 +4,7 @@
 
 #include "tools/profile/data.h"
 #include "tools/record/call.h"
+#include "tools/record/threads.h"
 
 void sh_profile_start(struct sh_thread *thread);
 void sh_profile_count(const struct sh_call *call, struct sh_thread *thread);
@@ -13,8 +14,11 @@ void sh_profile_switch(bool on);
  * The time until the next call is not recorded. */
 struct sh_pe_profile *sh_profile_snapshot(void);
 
-/* After init: stops the job now if PE 0 will not be able to write the profile. */
+/* Takes a part of the area. */
 void sh_profile_connect(void);
+
+/* After init: stops the job now if PE 0 will not be able to write the profile. */
+void sh_profile_choose_path(void);
 
 /* Collective, on the thread that finalizes or exits. */
 void sh_profile_finish(struct sh_thread *thread);

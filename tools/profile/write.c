@@ -63,11 +63,11 @@ static bool write_file(const char *path, const char *template, const struct sh_j
 
 static void print_traffic(const struct sh_job_profile *job)
 {
-    struct sh_traffic sum = {0};
+    struct sh_transfer_counts sum = {0};
     for (int pe = 0; pe < job->npes; pe++) {
         const struct sh_target_profile *target = sh_profile_targets(job->pes[pe]);
         for (size_t i = 0; i < job->pes[pe]->target_count; i++, target++) {
-            for (int kind = 0; kind < SH_TRAFFIC_KINDS; kind++) {
+            for (int kind = 0; kind < SH_TRANSFER_KINDS; kind++) {
                 sum.operations[kind] += target->traffic.operations[kind];
                 sum.bytes[kind] += target->traffic.bytes[kind];
             }

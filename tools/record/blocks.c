@@ -28,34 +28,41 @@ static struct sh_block *overlapping(uintptr_t start, size_t bytes)
     return node ? *node : NULL;
 }
 
-static void insert(struct sh_block block)
+static bool insert(struct sh_block block)
 {
     struct sh_block *copy = sh_alloc(1, sizeof *copy);
     *copy = block;
-    if (!tsearch(copy, &tree, compare))
-        sh_die(NULL, "no private memory for the tools' table of blocks; raise the memory limit");
+    if (tsearch(copy, &tree, compare))
+        return true;
+    free(copy);
+    return false;
 }
 
 /* What lies beyond the new block stays known as freed. */
-static void forget_freed(uintptr_t start, size_t bytes)
+static bool forget_freed(uintptr_t start, size_t bytes)
 {
+    bool had_memory = true;
     for (struct sh_block *old; (old = overlapping(start, bytes)); free(old)) {
         tdelete(old, &tree, compare);
         uintptr_t end = start + bytes, old_end = old->start + old->bytes;
         if (old_end > end)
-            insert((struct sh_block){end, old_end - end, old->allocated_at, old->freed_at});
+            had_memory =
+                insert((struct sh_block){end, old_end - end, old->allocated_at, old->freed_at});
     }
+    return had_memory;
 }
 
 void sh_blocks_add(const void *start, size_t bytes, const void *caller)
 {
     pthread_mutex_lock(&lock);
-    forget_freed((uintptr_t)start, bytes);
-    insert((struct sh_block){(uintptr_t)start, bytes, caller, NULL});
+    bool had_memory = forget_freed((uintptr_t)start, bytes) &&
+                      insert((struct sh_block){(uintptr_t)start, bytes, caller, NULL});
     live_bytes += bytes;
     if (live_bytes > peak_bytes)
         peak_bytes = live_bytes;
     pthread_mutex_unlock(&lock);
+    if (!had_memory)
+        sh_die(NULL, "no private memory for the tools' table of blocks; raise the memory limit");
 }
 
 size_t sh_blocks_free(const void *start, const void *caller)

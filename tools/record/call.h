@@ -95,19 +95,6 @@ struct sh_call {
     int pe;                           /* the target or the root, as the program numbers it */
 };
 
-struct sh_thread;
-
-/* Finds the real routine and runs the tools. Returns NULL if they ignore this call. */
-struct sh_thread *sh_call_begin(const struct sh_call *call);
-/* `thread` may be NULL. `result` points to what the routine returned, if anything. */
-void sh_call_end(const struct sh_call *call, struct sh_thread *thread, const void *result);
-
-/* Shows an exit without shmem_finalize as a call of it, which lasts until the tools stop. */
-void sh_call_begin_implicit_finalize(void);
-
-/* Where this thread called `routine`, in which libshmem is about to die. NULL if unknown. */
-const char *sh_call_site(const char *routine);
-
 /* A product that overflows becomes SIZE_MAX. */
 SH_INLINE size_t sh_times(size_t a, size_t b)
 {

@@ -3,6 +3,8 @@
 #include "tools/record/hash.h"
 #include "tools/record/job.h"
 
+#include <pthread.h>
+
 enum { BUCKETS = 1024, WORLD_ID = 1, SHARED_ID = 2, ACTIVE_SET_ID = 3, LARGEST_LOG_STRIDE = 30 };
 
 /* Lists grow only at their heads, so readers need no lock. */
@@ -31,7 +33,6 @@ static struct sh_handle *find_or_add(enum sh_handle_kind kind, uint64_t key)
     handle = sh_alloc(1, sizeof *handle);
     handle->key = key;
     handle->kind = kind;
-    pthread_mutex_init(&handle->pending.lock, NULL);
     handle->next_in_bucket = atomic_load(bucket_of(key));
     handle->next = atomic_load(&first);
     atomic_store(bucket_of(key), handle);
@@ -81,7 +82,7 @@ static struct sh_handle *add_group(enum sh_handle_kind kind, uint64_t key, uint6
     struct sh_handle *group = find_or_add(kind, key);
     if (!atomic_load(&group->live)) {
         group->members = *members;
-        group->rank = sh_rank_in(members, sh_session.me);
+        group->rank = sh_rank_in(members, sh_tools.me);
         atomic_store(&group->id, id_of(origin, members));
         atomic_store(&group->turns, 0);
         atomic_store(&group->live, true);
@@ -90,37 +91,43 @@ static struct sh_handle *add_group(enum sh_handle_kind kind, uint64_t key, uint6
     return group;
 }
 
-static void add_team(shmem_team_t team, uint64_t origin)
+const struct sh_pe_set *sh_members_of(shmem_team_t team)
 {
-    add_group(SH_HANDLE_TEAM, (uintptr_t)team, origin,
-              sh_session.runtime->team_members("libshmem-tools", team));
+    return sh_tools.runtime->team_members("libshmem-tools", team);
 }
 
 void sh_handles_add_team(shmem_team_t team, shmem_team_t parent, int axis)
 {
     const struct sh_handle *from = sh_handles_team(parent);
     if (team != SHMEM_TEAM_INVALID && from)
-        add_team(team, sh_hash_mix(sh_hash_mix(from->id, from->turns), (uint64_t)axis));
+        add_group(SH_HANDLE_TEAM, (uintptr_t)team,
+                  sh_hash_mix(sh_hash_mix(from->id, from->turns), (uint64_t)axis),
+                  sh_members_of(team));
+}
+
+static void add_context(shmem_ctx_t ctx, shmem_team_t team, const struct sh_pe_set *members)
+{
+    pthread_mutex_lock(&lock);
+    struct sh_handle *context = find_or_add(SH_HANDLE_CONTEXT, (uintptr_t)ctx);
+    context->members = *members;
+    context->team = team;
+    atomic_store(&context->live, true);
+    pthread_mutex_unlock(&lock);
 }
 
 void sh_handles_add_context(shmem_ctx_t ctx, shmem_team_t team)
 {
-    pthread_mutex_lock(&lock);
-    struct sh_handle *context = find_or_add(SH_HANDLE_CONTEXT, (uintptr_t)ctx);
-    context->members = *sh_session.runtime->team_members("libshmem-tools", team);
-    context->team = team;
-    atomic_store(&context->live, true);
-    pthread_mutex_unlock(&lock);
+    add_context(ctx, team, sh_members_of(team));
 }
 
 static struct sh_handle *active_set(const struct sh_details *set)
 {
     long shift = set->size == 1 ? 0 : set->stride;
     if (set->start < 0 || shift < 0 || shift > LARGEST_LOG_STRIDE || set->size < 1 ||
-        set->start + ((set->size - 1) << shift) >= sh_session.npes)
+        set->start + ((set->size - 1) << shift) >= sh_tools.npes)
         return NULL;
     struct sh_pe_set members = {(int)set->start, 1 << shift, (int)set->size, NULL};
-    if (sh_rank_in(&members, sh_session.me) < 0)
+    if (sh_rank_in(&members, sh_tools.me) < 0)
         return NULL;
     return add_group(SH_HANDLE_ACTIVE_SET, id_of(ACTIVE_SET_ID, &members), ACTIVE_SET_ID, &members);
 }
@@ -138,7 +145,7 @@ struct sh_handle *sh_handles_group_of(const struct sh_call *call)
 int sh_handles_target_of(const struct sh_call *call)
 {
     if (call->ctx == SHMEM_CTX_DEFAULT)
-        return call->pe >= 0 && call->pe < sh_session.npes ? call->pe : -1;
+        return call->pe >= 0 && call->pe < sh_tools.npes ? call->pe : -1;
     const struct sh_handle *context = sh_handles_context(call->ctx);
     return context && atomic_load(&context->live) ? sh_pe_set_at(&context->members, call->pe) : -1;
 }
@@ -150,7 +157,6 @@ static void destroy(struct sh_handle *handle, const void *caller)
         return;
     handle->destroyed_at = caller;
     atomic_store(&handle->live, false);
-    sh_pending_forget(&handle->pending);
 }
 
 void sh_handles_destroy_context(shmem_ctx_t ctx, const void *caller)
@@ -169,20 +175,17 @@ void sh_handles_destroy_team(shmem_team_t team, const void *caller)
     pthread_mutex_lock(&lock);
     destroy(sh_handles_team(team), caller);
     for (struct sh_handle *handle = sh_handles_first(); handle; handle = handle->next) {
-        if (handle->kind != SH_HANDLE_CONTEXT || handle->team != team)
-            continue;
-        if (atomic_load(&handle->live))
-            sh_pending_complete(&handle->pending, NULL, 0);
-        destroy(handle, caller);
+        if (handle->kind == SH_HANDLE_CONTEXT && handle->team == team)
+            destroy(handle, caller);
     }
     pthread_mutex_unlock(&lock);
 }
 
-void sh_handles_start(void)
+void sh_handles_start(const struct sh_pe_set *world, const struct sh_pe_set *shared)
 {
-    add_team(SHMEM_TEAM_WORLD, WORLD_ID);
-    add_team(SHMEM_TEAM_SHARED, SHARED_ID);
-    sh_handles_add_context(SHMEM_CTX_DEFAULT, SHMEM_TEAM_WORLD);
+    add_group(SH_HANDLE_TEAM, (uintptr_t)SHMEM_TEAM_WORLD, WORLD_ID, world);
+    add_group(SH_HANDLE_TEAM, (uintptr_t)SHMEM_TEAM_SHARED, SHARED_ID, shared);
+    add_context(SHMEM_CTX_DEFAULT, SHMEM_TEAM_WORLD, world);
 }
 
 void sh_handles_stop(void)

@@ -4,7 +4,6 @@
 
 #include "runtime/pe_set.h"
 #include "runtime/state.h"
-#include "tools/check/pending.h"
 #include "tools/record/call.h"
 
 enum sh_handle_kind { SH_HANDLE_CONTEXT, SH_HANDLE_TEAM, SH_HANDLE_ACTIVE_SET };
@@ -23,13 +22,15 @@ struct sh_handle {
     int rank;
 
     /* A context. */
-    shmem_team_t team;
-    struct sh_pending pending;
+    _Atomic(shmem_team_t) team;
+
+    _Atomic(void *) checker_data; /* starts as NULL, and only the checker touches it */
 
     struct sh_handle *next_in_bucket, *next;
 };
 
-void sh_handles_start(void);
+/* Adds the predefined teams, which have these members, and the default context. */
+void sh_handles_start(const struct sh_pe_set *world, const struct sh_pe_set *shared);
 void sh_handles_stop(void);
 
 /* NULL if there never was such a handle. These take no lock. */
@@ -47,6 +48,9 @@ void sh_handles_add_context(shmem_ctx_t ctx, shmem_team_t team);
 void sh_handles_add_team(shmem_team_t team, shmem_team_t parent, int axis);
 void sh_handles_destroy_context(shmem_ctx_t ctx, const void *caller);
 void sh_handles_destroy_team(shmem_team_t team, const void *caller);
+
+/* Asks the runtime, which dies if the team is not live. So the caller holds no lock. */
+const struct sh_pe_set *sh_members_of(shmem_team_t team);
 
 /* The index of a world PE in a set, or -1. */
 int sh_rank_in(const struct sh_pe_set *set, int pe);

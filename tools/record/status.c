@@ -1,7 +1,5 @@
 #include "tools/record/status.h"
 
-#include "base/machine.h"
-#include "tools/record/area.h"
 #include "tools/record/describe.h"
 #include "tools/record/handles.h"
 #include "tools/record/hash.h"
@@ -13,10 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-static const uint64_t ANSWER_WITHIN_NS = 5000000000;
-static const struct timespec LOOK_EVERY = {.tv_nsec = 2000000};
 
 static void describe_collective(struct sh_thread_status *status, const struct sh_thread *thread)
 {
@@ -36,11 +30,11 @@ static void describe_blocking(struct sh_thread_status *status, const struct sh_t
     sh_text_add(&status->where, "%s at %s", call->routine->name, sh_site_text(call->caller).text);
     if (thread->group) {
         describe_collective(status, thread);
-    } else if (call->routine->kind == SH_CALL_WAIT && call->count && sh_session_place(call->dest)) {
+    } else if (call->routine->kind == SH_CALL_WAIT && call->count && sh_tools_place(call->dest)) {
         sh_text_add(&status->where, ", waiting for %s", sh_condition_text(call).text);
     } else if (call->routine->kind == SH_CALL_SET_LOCK) {
         sh_text_add(&status->where, ", waiting for %s", sh_object_text(call->dest).text);
-        status->lock = sh_session_place(call->dest);
+        status->lock = sh_tools_place(call->dest);
     }
 }
 
@@ -92,7 +86,7 @@ static void fill_locks(struct sh_status *status)
     status->lock_count = (unsigned)sh_locks_list(held, SH_STATUS_LOCKS);
     for (unsigned i = 0; i < status->lock_count; i++) {
         struct sh_lock_status *lock = &status->locks[i];
-        lock->place = sh_session_place(held[i].address);
+        lock->place = sh_tools_place(held[i].address);
         snprintf(lock->taken_at, sizeof lock->taken_at, "%.119s",
                  sh_site_text(held[i].taken_at).text);
     }
@@ -117,79 +111,4 @@ void sh_status_fill(struct sh_status *status)
     fill_threads(status);
     fill_locks(status);
     fill_groups(status);
-}
-
-bool sh_status_answer_questions(void)
-{
-    bool asked = false;
-    for (int pe = 0; pe < sh_session.npes; pe++) {
-        uint64_t *question = &sh_area->from[pe].question;
-        uint64_t ticket =
-            sh_area_read(question) ? __atomic_exchange_n(question, 0, __ATOMIC_ACQ_REL) : 0;
-        if (!ticket)
-            continue;
-        if (!asked) {
-            /* In one go, since an earlier asker may still be reading. */
-            struct sh_status *status = sh_alloc(1, sizeof *status);
-            sh_status_fill(status);
-            sh_area->status = *status;
-            free(status);
-        }
-        asked = true;
-        sh_session.runtime->set(&sh_area->from[sh_session.me].answer, ticket, pe);
-    }
-    return asked;
-}
-
-static void fetch(struct sh_status *status, int pe)
-{
-    sh_session.runtime->get(status, &sh_area->status, sizeof *status, pe);
-    /* The PE may have been rewriting it for another asker. */
-    for (unsigned i = 0; i < SH_STATUS_THREADS; i++) {
-        struct sh_thread_status *thread = &status->threads[i];
-        thread->where.text[sizeof thread->where.text - 1] = '\0';
-        thread->call.text[sizeof thread->call.text - 1] = '\0';
-    }
-}
-
-static bool answers(int pe, uint64_t ticket, uint64_t deadline_ns)
-{
-    while (sh_area_read(&sh_area->from[pe].answer) < ticket) {
-        if (sh_now_ns() > deadline_ns)
-            return false;
-        nanosleep(&LOOK_EVERY, NULL);
-    }
-    return true;
-}
-
-/* Only a PE that has answered is read, so a stopped one cannot hold up the asker. */
-struct sh_status *sh_status_ask(int first, int count)
-{
-    static _Atomic uint64_t tickets;
-    uint64_t ticket = atomic_fetch_add(&tickets, 1) + 1;
-    for (int pe = first; pe < first + count; pe++) {
-        if (pe != sh_session.me)
-            sh_session.runtime->set(&sh_area->from[sh_session.me].question, ticket, pe);
-    }
-    struct sh_status *statuses = sh_alloc((size_t)count, sizeof *statuses);
-    uint64_t deadline_ns = sh_now_ns() + ANSWER_WITHIN_NS;
-    for (int pe = first; pe < first + count; pe++) {
-        if (pe == sh_session.me)
-            sh_status_fill(&statuses[pe - first]);
-        else if (answers(pe, ticket, deadline_ns))
-            fetch(&statuses[pe - first], pe);
-    }
-    return statuses;
-}
-
-struct sh_text sh_status_ask_call(int pe, uint64_t operation)
-{
-    struct sh_status *status = sh_status_ask(pe, 1);
-    struct sh_text call = {"something else"};
-    for (unsigned i = 0; i < status->thread_count; i++) {
-        if (status->threads[i].operation == operation)
-            call = status->threads[i].call;
-    }
-    free(status);
-    return call;
 }

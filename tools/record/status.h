@@ -1,4 +1,4 @@
-/* What a PE says when asked where it is. Its watch thread answers, so the program need not. */
+/* A snapshot of this PE: where its threads are, its locks, and the collectives it has entered. */
 #ifndef SH_TOOLS_RECORD_STATUS_H
 #define SH_TOOLS_RECORD_STATUS_H
 
@@ -32,15 +32,5 @@ struct sh_status {
 };
 
 void sh_status_fill(struct sh_status *status);
-
-/* For the watch thread. Returns whether anyone had asked. */
-bool sh_status_answer_questions(void);
-
-/* Asks `count` PEs from `first` on. Returns a status for each, to be freed; one that did not answer
- * in time has no threads. */
-struct sh_status *sh_status_ask(int first, int count);
-
-/* The call of that operation in which `pe` is blocked. */
-struct sh_text sh_status_ask_call(int pe, uint64_t operation);
 
 #endif

@@ -37,7 +37,7 @@ static Dwfl_Module *module_of(const struct link_map *object)
     static struct opened {
         const struct link_map *object;
         uintptr_t bias;
-        Dwfl *session;
+        Dwfl *dwfl;
         Dwfl_Module *module;
         struct opened *next;
     } * first;
@@ -49,10 +49,10 @@ static Dwfl_Module *module_of(const struct link_map *object)
     struct opened *opened = sh_alloc(1, sizeof *opened);
     *opened = (struct opened){object, object->l_addr, dwfl_begin(&callbacks), NULL, first};
     first = opened;
-    if (opened->session) {
+    if (opened->dwfl) {
         const char *path = *object->l_name ? object->l_name : "/proc/self/exe";
-        opened->module = dwfl_report_elf(opened->session, path, path, -1, object->l_addr, true);
-        dwfl_report_end(opened->session, NULL, NULL);
+        opened->module = dwfl_report_elf(opened->dwfl, path, path, -1, object->l_addr, true);
+        dwfl_report_end(opened->dwfl, NULL, NULL);
     }
     return opened->module;
 }

@@ -7,7 +7,9 @@ _Thread_local struct sh_thread *sh_own_thread __attribute__((tls_model("initial-
 
 static _Atomic(struct sh_thread *) first;
 static atomic_int adopted;
+static atomic_bool allowed;
 static pthread_key_t ending_key;
+static bool has_key;
 
 /* The thread may have been cancelled within a call. */
 static void retire(void *record)
@@ -22,8 +24,7 @@ static void retire(void *record)
 
 static void create_key(void)
 {
-    if (pthread_key_create(&ending_key, retire))
-        sh_die(NULL, "the tools need a thread-specific key, and none is left");
+    has_key = pthread_key_create(&ending_key, retire) == 0;
 }
 
 static struct sh_thread *take_record(void)
@@ -47,6 +48,8 @@ struct sh_thread *sh_threads_adopt(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_key);
+    if (!has_key)
+        sh_die(NULL, "the tools need a thread-specific key, and none is left");
     atomic_fetch_add(&adopted, 1);
     sh_own_thread = take_record();
     pthread_setspecific(ending_key, sh_own_thread);
@@ -58,9 +61,14 @@ struct sh_thread *sh_threads_first(void)
     return atomic_load(&first);
 }
 
-bool sh_threads_are_several(void)
+void sh_threads_allow(void)
 {
-    return atomic_load(&adopted) > 1;
+    atomic_store(&allowed, true);
+}
+
+bool sh_threads_are_in_use(void)
+{
+    return atomic_load(&allowed) || atomic_load(&adopted) > 1;
 }
 
 void sh_thread_show(struct sh_thread *thread, const struct sh_call *call, struct sh_handle *group)

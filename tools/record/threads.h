@@ -6,18 +6,6 @@
 
 #include <pthread.h>
 
-enum { SH_KNOWN_RANGES = 8 };
-
-/* Symmetric ranges that the checker last found in order, which spare it the table of blocks. */
-struct sh_known_ranges {
-    uint64_t generation;
-    unsigned next;
-    struct sh_checked_range {
-        uintptr_t start;
-        size_t bytes;
-    } ranges[SH_KNOWN_RANGES];
-};
-
 struct sh_thread {
     /* Odd within a call. The watch thread samples it, so calls need not read the clock. */
     _Atomic uint64_t steps;
@@ -31,7 +19,7 @@ struct sh_thread {
         size_t span;
     } cleared;
 
-    struct sh_known_ranges known;
+    /* The profiler's own. */
     uint64_t started_ns; /* of the call, or 0 if it is not being profiled */
     struct sh_counters *counters;
 
@@ -55,7 +43,11 @@ struct sh_thread *sh_threads_adopt(void);
 
 /* The list only grows; a new thread takes over the record of one that has ended. */
 struct sh_thread *sh_threads_first(void);
-bool sh_threads_are_several(void);
+
+/* The program has asked for SHMEM_THREAD_MULTIPLE, or which level it has. */
+void sh_threads_allow(void);
+/* Whether several threads of this PE may be in the library at once. */
+bool sh_threads_are_in_use(void);
 
 /* Shows a blocking call's arguments, or with NULL hides them. Counts a turn of `group`. */
 void sh_thread_show(struct sh_thread *thread, const struct sh_call *call, struct sh_handle *group);

@@ -1,48 +1,26 @@
 /* This library is preloaded into every process that the launcher starts, shells included. So it is
  * not linked to libshmem, and does nothing until it finds libshmem in the process. */
-#include "tools/record/job.h"
+#include "tools/wrap/attach.h"
 
 #include "base/settings.h"
-#include "tools/check/exchange.h"
+#include "tools/check/check.h"
 #include "tools/hang/watch.h"
 #include "tools/profile/profile.h"
 #include "tools/record/area.h"
 #include "tools/record/blocks.h"
+#include "tools/record/call_site.h"
 #include "tools/record/handles.h"
+#include "tools/record/job.h"
 #include "tools/record/locks.h"
+#include "tools/record/query.h"
 #include "tools/record/threads.h"
+#include "tools/wrap/lookup.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
-struct sh_session sh_session;
-struct sh_area *sh_area;
-
-static const char LIBSHMEM[] = "libshmem.so.1";
-static pthread_mutex_t lifetime_lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* Looks also in a libshmem that a plug-in or an interpreter loaded for itself. */
-static void *find_in_libshmem(const char *name)
-{
-    void *symbol = dlsym(RTLD_NEXT, name);
-    if (!symbol) {
-        /* The handle stays open, as the symbol is kept. */
-        void *library = dlopen(LIBSHMEM, RTLD_LAZY | RTLD_NOLOAD);
-        symbol = library ? dlsym(library, name) : NULL;
-        dlerror(); /* the program must not find our failures there */
-    }
-    return symbol;
-}
-
-void sh_session_look_up(struct sh_routine *routine)
-{
-    char twin[96];
-    snprintf(twin, sizeof twin, "p%s", routine->name);
-    void *symbol = find_in_libshmem(twin);
-    if (!symbol)
-        sh_die(routine->name, "libshmem-tools finds no %s; link the program with Symheap", twin);
-    atomic_store_explicit(&routine->real, (sh_function)symbol, memory_order_relaxed);
-}
+/* Of threads that initialise at once, one connects the tools and the others wait for it. */
+static pthread_mutex_t connect_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool runtime_is_foreign;
 
 static bool any_tool_is_asked_for(void)
 {
@@ -66,83 +44,108 @@ __attribute__((constructor)) static void prepare(void)
     dlerror();
 }
 
+/* Not checked: the program's stack is gone, and with it perhaps the sources of its last puts. */
+static void begin_implicit_finalize(void)
+{
+    static struct sh_routine routine = {.kind = SH_CALL_FINALIZE,
+                                        .name = "shmem_finalize",
+                                        .parameters = "()",
+                                        .operation = "finalize"};
+    static struct sh_details details;
+    static const struct sh_call call = {.routine = &routine, .details = &details};
+    struct sh_thread *thread = sh_thread_self();
+    if (!sh_tools_are_connected() || !sh_thread_enter(thread, &routine, NULL))
+        return;
+    details.team = SHMEM_TEAM_WORLD;
+    sh_thread_show(thread, &call, sh_handles_group_of(&call));
+}
+
 static void disconnect(void)
 {
-    if (!sh_session_is_connected())
+    if (!sh_tools_are_connected())
         return;
     sh_watch_stop();
-    if (sh_session.profiling)
+    if (sh_tools.profiling)
         sh_profile_finish(sh_thread_self());
-    atomic_store(&sh_session.connected, false);
-    sh_mail_stop();
+    atomic_store(&sh_tools.connected, false);
+    sh_check_disconnect();
     sh_handles_stop();
     sh_blocks_clear();
     sh_locks_clear();
 }
 
-static void connect_to_job(void)
+/* Every tool takes its part of the area, on or not, so that the parts lie alike on all PEs. */
+static bool connect_to_job(const struct sh_pe_set *world, const struct sh_pe_set *shared,
+                           struct sh_error *error)
 {
-    const struct sh_job *job = &sh_session.runtime->state->job;
-    sh_session.me = job->me;
-    sh_session.npes = job->npes;
+    const struct sh_job *job = &sh_tools.runtime->state->job;
+    sh_tools.me = job->me;
+    sh_tools.npes = job->npes;
     sh_diag_set_pe(job->me);
-    size_t bytes;
-    sh_area = sh_session.runtime->area(&bytes);
-    if (bytes < sizeof *sh_area + (size_t)job->npes * sizeof *sh_area->from)
-        sh_session.runtime->die(NULL, "the tools' area of %zu bytes is too small", bytes);
-    sh_mail_start();
-    sh_handles_start();
-    if (sh_session.profiling)
-        sh_profile_connect();
-    atomic_store(&sh_session.connected, true);
+    sh_area_open();
+    sh_check_connect();
+    sh_query_connect();
+    sh_watch_connect();
+    sh_profile_connect();
+    if (!sh_area_suffices(error))
+        return false;
+    sh_handles_start(world, shared);
+    atomic_store(&sh_tools.connected, true);
+    return true;
+}
+
+static void connect_once(void)
+{
+    const struct sh_pe_set *world = sh_members_of(SHMEM_TEAM_WORLD);
+    const struct sh_pe_set *shared = sh_members_of(SHMEM_TEAM_SHARED);
+    struct sh_error error;
+    pthread_mutex_lock(&connect_lock);
+    bool is_first = !sh_tools_are_connected();
+    bool failed = is_first && !connect_to_job(world, shared, &error);
+    pthread_mutex_unlock(&connect_lock);
+    if (failed)
+        sh_tools.runtime->die(NULL, "%s", error.text);
+    if (is_first && sh_tools.profiling)
+        sh_profile_choose_path();
 }
 
 static void configure(void)
 {
     if (!any_tool_is_asked_for())
         return;
-    const struct sh_tool_interface *runtime = find_in_libshmem(SH_TOOL_INTERFACE_SYMBOL);
-    if (!runtime || runtime->version != SH_TOOL_INTERFACE_VERSION)
-        sh_die(NULL, "libshmem-tools does not fit this program's OpenSHMEM library; preload the "
-                     "one that was installed with it");
-    sh_session.runtime = runtime;
-    sh_session.checking = sh_settings.check;
-    sh_session.profiling = sh_settings.profile != NULL;
+    const struct sh_tool_interface *runtime = sh_lookup_symbol(SH_TOOL_INTERFACE_SYMBOL);
+    runtime_is_foreign = !runtime || runtime->version != SH_TOOL_INTERFACE_VERSION;
+    if (runtime_is_foreign)
+        return;
+    sh_tools.runtime = runtime;
+    sh_tools.checking = sh_settings.check;
+    sh_tools.profiling = sh_settings.profile != NULL;
     prepare_for(runtime);
-    runtime->attach((struct sh_ending_hooks){sh_call_begin_implicit_finalize, disconnect});
+    runtime->attach((struct sh_ending_hooks){begin_implicit_finalize, disconnect});
 }
 
-bool sh_session_before_init(void)
+bool sh_attach_before_init(void)
 {
     static pthread_once_t configured = PTHREAD_ONCE_INIT;
     pthread_once(&configured, configure);
-    if (!sh_session.runtime)
+    if (runtime_is_foreign)
+        sh_die(NULL, "libshmem-tools does not fit this program's OpenSHMEM library; preload the "
+                     "one that was installed with it");
+    if (!sh_tools.runtime)
         return false;
-    pthread_mutex_lock(&lifetime_lock);
     sh_watch_start(); /* already, as init too can hang */
-    pthread_mutex_unlock(&lifetime_lock);
     return true;
 }
 
-void sh_session_after_init(void)
+void sh_attach_after_init(void)
 {
-    pthread_mutex_lock(&lifetime_lock);
-    if (sh_session_open_inits() == 0)
+    pthread_mutex_lock(&connect_lock);
+    bool is_running = sh_tools_open_inits() > 0;
+    if (!is_running)
         sh_watch_stop();
-    else if (!sh_session_is_connected())
-        connect_to_job();
-    pthread_mutex_unlock(&lifetime_lock);
-}
-
-bool sh_session_is_threaded(void)
-{
-    return atomic_load(&sh_session.allows_threads) || sh_threads_are_several();
-}
-
-uint64_t sh_session_place(const void *address)
-{
-    struct sh_place place;
-    if (!sh_session.runtime->locate(address, 1, &place))
-        return 0;
-    return (uint64_t)(place.segment + 1) << 56 | place.offset;
+    pthread_mutex_unlock(&connect_lock);
+    if (!is_running)
+        return;
+    sh_watch_start(); /* another thread's failed init or last finalize may have stopped it */
+    connect_once();
 }

@@ -1,22 +1,16 @@
-/* The path of every call: note where the thread is, check, count, and keep the books. */
-#include "tools/record/call.h"
+/* The path of every call: note where the thread is, check, count, and update the record. */
+#include "tools/wrap/dispatch.h"
 
 #include "tools/check/check.h"
 #include "tools/profile/profile.h"
 #include "tools/record/blocks.h"
+#include "tools/record/call_site.h"
 #include "tools/record/handles.h"
 #include "tools/record/job.h"
 #include "tools/record/locks.h"
-#include "tools/record/symbols.h"
 #include "tools/record/threads.h"
-
-#include <string.h>
-
-/* This thread's last call while the library was not running. */
-static _Thread_local struct {
-    const struct sh_routine *routine;
-    const void *caller;
-} untimely;
+#include "tools/wrap/attach.h"
+#include "tools/wrap/lookup.h"
 
 /* Before a call that releases something, as another thread may be given it at once. */
 static void note_releases(const struct sh_call *call)
@@ -52,7 +46,7 @@ static void note_results(const struct sh_call *call, const void *result)
 {
     switch (call->routine->kind) {
     case SH_CALL_INIT:
-        sh_session_after_init();
+        sh_attach_after_init();
         break;
     case SH_CALL_ALLOCATE:
         note_allocation(call, result);
@@ -86,87 +80,57 @@ static void begin_other(const struct sh_call *call, struct sh_thread *thread)
     if (kind >= SH_CALL_FIRST_BLOCKING)
         sh_thread_show(thread, call, group);
     if (call->details && call->details->allows_threads)
-        atomic_store(&sh_session.allows_threads, true);
-    if (sh_session.checking)
+        sh_threads_allow();
+    if (sh_tools.checking)
         sh_check_before(call, thread);
     note_releases(call);
 }
 
 static void end_other(const struct sh_call *call, struct sh_thread *thread, const void *result)
 {
-    if (sh_session.checking)
+    if (sh_tools.checking)
         sh_check_after(call, thread);
     note_results(call, result);
     if (call->routine->kind >= SH_CALL_FIRST_BLOCKING)
         sh_thread_show(thread, NULL, NULL);
 }
 
-struct sh_thread *sh_call_begin(const struct sh_call *call)
+struct sh_thread *sh_dispatch_begin(const struct sh_call *call)
 {
     struct sh_routine *routine = call->routine;
-    sh_session_resolve(routine);
-    if (SH_UNLIKELY(!sh_session_is_connected() || !sh_session_open_inits()) &&
-        (routine->kind != SH_CALL_INIT || !sh_session_before_init())) {
-        untimely.routine = routine;
-        untimely.caller = call->caller;
+    sh_lookup_once(routine);
+    if (SH_UNLIKELY(!sh_tools_are_connected() || !sh_tools_open_inits()) &&
+        (routine->kind != SH_CALL_INIT || !sh_attach_before_init())) {
+        sh_call_site_note_untimely(call);
         return NULL;
     }
     if (routine->kind == SH_CALL_LOCAL && call->ctx == SHMEM_CTX_INVALID && !call->details &&
-        !sh_session.profiling)
+        !sh_tools.profiling)
         return NULL; /* such as shmem_my_pe, which can neither be wrong nor block */
 
     struct sh_thread *thread = sh_thread_self();
     if (SH_UNLIKELY(!sh_thread_enter(thread, routine, call->caller)))
         return NULL; /* from a signal handler or an exit handler, within another call */
     if (routine->kind > SH_CALL_LAST_TRANSFER) {
-        if (sh_session.profiling) /* first, as the checker may do the call's waiting for it */
+        if (sh_tools.profiling) /* first, as the checker may do the call's waiting for it */
             sh_profile_start(thread);
         begin_other(call, thread);
         return thread;
     }
-    if (sh_session.checking)
-        sh_check_transfer(call, thread);
-    if (sh_session.profiling)
+    if (sh_tools.checking)
+        sh_check_transfer(call);
+    if (sh_tools.profiling)
         sh_profile_start(thread);
     return thread;
 }
 
-void sh_call_end(const struct sh_call *call, struct sh_thread *thread, const void *result)
+void sh_dispatch_end(const struct sh_call *call, struct sh_thread *thread, const void *result)
 {
     if (!thread)
         return;
     if (call->routine->kind > SH_CALL_LAST_TRANSFER)
         end_other(call, thread, result);
-    if (sh_session.profiling)
+    if (sh_tools.profiling)
         sh_profile_count(call, thread);
     sh_thread_leave(thread);
-}
-
-/* Not checked: the program's stack is gone, and with it perhaps the sources of its last puts. */
-void sh_call_begin_implicit_finalize(void)
-{
-    static struct sh_routine routine = {.kind = SH_CALL_FINALIZE,
-                                        .name = "shmem_finalize",
-                                        .parameters = "()",
-                                        .operation = "finalize"};
-    static struct sh_details details;
-    static const struct sh_call call = {.routine = &routine, .details = &details};
-    struct sh_thread *thread = sh_thread_self();
-    if (!sh_session_is_connected() || !sh_thread_enter(thread, &routine, NULL))
-        return;
-    details.team = SHMEM_TEAM_WORLD;
-    sh_thread_show(thread, &call, sh_handles_group_of(&call));
-}
-
-const char *sh_call_site(const char *routine)
-{
-    static struct sh_text site; /* only one thread gets to die */
-    const struct sh_thread *thread = sh_own_thread;
-    if (thread && thread->steps & 1)
-        site = sh_site_text(thread->caller);
-    else if (untimely.routine && strcmp(untimely.routine->name, routine) == 0)
-        site = sh_site_text(untimely.caller);
-    else
-        return NULL;
-    return site.text;
 }

@@ -96,7 +96,7 @@ SH_WRAP(void, shmem_ctx_session_stop, (shmem_ctx_t ctx), (ctx), LOCAL, .ctx = ct
 /* The tools leave alone the routines that may be called while they are starting or stopping. */
 #define FORWARD(function, ...) \
     static struct sh_routine routine = {.name = #function}; \
-    sh_session_resolve(&routine); \
+    sh_lookup_once(&routine); \
     SH_REAL(function)(__VA_ARGS__)
 /* clang-format on */
 
@@ -117,7 +117,7 @@ SH_DEFINE(void, shmem_info_get_name, (char *name))
 
 SH_DEFINE(void, shmem_global_exit, (int status))
 {
-    if (sh_session.profiling)
+    if (sh_tools.profiling)
         sh_warn("shmem_global_exit", "no profile is written; end with shmem_finalize to get one");
     FORWARD(shmem_global_exit, status);
     abort();

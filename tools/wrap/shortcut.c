@@ -6,16 +6,16 @@ enum { LARGEST_WORD = sizeof(long double) };
 
 bool sh_shortcut_clear(struct sh_thread *thread, const void *word, size_t size)
 {
-    if (!sh_session_is_connected() || sh_session.profiling)
+    if (!sh_tools_are_connected() || sh_tools.profiling)
         return false;
-    if (!sh_session.checking) {
+    if (!sh_tools.checking) {
         thread->cleared = (struct sh_cleared_words){sh_blocks_generation, 0, SIZE_MAX};
         return true;
     }
-    const struct sh_checked_range *range = sh_known_range(&thread->known, word, size);
+    const struct sh_checked_range *range = sh_known_range(word, size);
     /* The last few bytes are left out, so that one comparison serves words of every size. */
     if (range && range->bytes >= LARGEST_WORD)
-        thread->cleared = (struct sh_cleared_words){thread->known.generation, range->start,
+        thread->cleared = (struct sh_cleared_words){sh_known_ranges.generation, range->start,
                                                     range->bytes - LARGEST_WORD + 1};
     return range;
 }

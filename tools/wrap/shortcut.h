@@ -17,7 +17,7 @@ SH_INLINE struct sh_thread *sh_shortcut_begin(const void *word, size_t size,
                                               const void *caller)
 {
     struct sh_thread *thread = sh_own_thread;
-    if (SH_UNLIKELY(!thread || (unsigned)pe >= (unsigned)sh_session.npes ||
+    if (SH_UNLIKELY(!thread || (unsigned)pe >= (unsigned)sh_tools.npes ||
                     (uintptr_t)word & (size - 1) ||
                     !atomic_load_explicit(&routine->real, memory_order_relaxed)))
         return NULL;

@@ -6,6 +6,8 @@
 #include "tools/record/call.h"
 #include "tools/record/job.h"
 #include "tools/record/threads.h"
+#include "tools/wrap/dispatch.h"
+#include "tools/wrap/lookup.h"
 #include "tools/wrap/shortcut.h"
 
 #include <pshmem.h>
@@ -64,9 +66,9 @@
         } \
         const struct sh_call call = { \
             .routine = &routine, .caller = __builtin_return_address(0), __VA_ARGS__}; \
-        thread = sh_call_begin(&call); \
+        thread = sh_dispatch_begin(&call); \
         SH_CALL_FOR(result)(result, SH_REAL(function) arguments, \
-                            sh_call_end(&call, thread, returned)) \
+                            sh_dispatch_end(&call, thread, returned)) \
     }
 
 /* shmem_STEM and shmem_ctx_STEM. */
