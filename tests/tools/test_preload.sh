@@ -10,7 +10,7 @@ functions_of() {
 }
 
 wraps_everything() {
-    functions_of "$STAGE/lib/libshmem.so" | grep -v '^PMIx_' >library
+    functions_of "$STAGE/lib/libshmem.so" | grep -Ev '^PMIx_|_atfork$' >library
     grep -qx shmem_long_put library
     diff library <(functions_of "$TOOLS")
 }
