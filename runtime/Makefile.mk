@@ -21,10 +21,11 @@ runtime_libshmem_la_SOURCES = \
 	runtime/job/global_exit.c runtime/job/global_exit.h \
 	runtime/job/identity.c runtime/job/identity.h \
 	runtime/job/init.c runtime/job/init.h \
-	runtime/job/main_thread.c runtime/job/main_thread.h \
+	runtime/job/languages.c runtime/job/languages.h \
 	runtime/job/monitor.c runtime/job/monitor.h \
 	runtime/job/open_mpi.c \
 	runtime/job/pmix_client.c runtime/job/pmix_client.h \
+	runtime/job/program_threads.c runtime/job/program_threads.h \
 	runtime/job/tool_interface.c runtime/job/tool_interface.h \
 	runtime/condition.c runtime/condition.h \
 	runtime/context.c runtime/context.h \

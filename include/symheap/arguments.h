@@ -35,6 +35,7 @@
     _Pragma("GCC diagnostic ignored \"-Wpragmas\"") \
     _Pragma("GCC diagnostic ignored \"-Waddress\"") \
     _Pragma("GCC diagnostic ignored \"-Wconversion\"") \
+    _Pragma("GCC diagnostic ignored \"-Wfloat-equal\"") \
     _Pragma("GCC diagnostic ignored \"-Wint-in-bool-context\"") \
     _Pragma("GCC diagnostic ignored \"-Wparentheses\"") \
     _Pragma("GCC diagnostic ignored \"-Wshadow\"") \

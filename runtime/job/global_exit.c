@@ -1,7 +1,7 @@
-/* The caller orders every PE to exit, and waits until all have flushed their C streams. Then one
- * thread of each PE runs exit: the caller, a thread that was exiting anyway, or one started for the
- * purpose. Launchers kill every PE as soon as one exits nonzero, so the PEs meet twice on the way:
- * in this library's destructor, when the program's own handlers have run, and after those of the
+/* The caller orders every PE to exit, waits until all have flushed their C streams, and runs exit.
+ * Another PE runs exit only if it was doing so anyway, or has C++ streams to flush, as its handlers
+ * would meet a program in mid-work. Launchers kill every PE as soon as one exits nonzero, so the
+ * PEs meet twice on the way: when the program's own handlers have run, and after those of the
  * libraries. If all that outlasts the grace period, the launcher is asked to end the job. */
 #include "runtime/job/global_exit.h"
 
@@ -9,13 +9,12 @@
 #include "base/thread.h"
 #include "base/wait.h"
 #include "runtime/job/control.h"
-#include "runtime/job/main_thread.h"
+#include "runtime/job/languages.h"
 #include "runtime/job/pmix_client.h"
+#include "runtime/job/program_threads.h"
 #include "runtime/transfer.h"
 
-#include <dlfcn.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -60,19 +59,6 @@ static _Noreturn void await_the_end(void)
 {
     for (;;)
         pause();
-}
-
-/* fflush(NULL) locks input streams too, and so waits for a thread that is blocked reading. */
-static void flush_streams(void)
-{
-    fflush(stdout);
-    fflush(stderr);
-    if (ftrylockfile(stdin) == 0) {
-        fflush(NULL);
-        funlockfile(stdin);
-    } else {
-        fcloseall(); /* what exit does: in glibc it flushes, and closes nothing */
-    }
 }
 
 static _Noreturn void leave_in_order(void)
@@ -181,14 +167,14 @@ void sh_global_exit(int status)
     bool is_open = atomic_load(&sh_state.open_inits) > 0; /* first: an order clears it */
     sh_global_exit_absorb_failure();
     if (!is_open) {
-        flush_streams();
+        sh_flush_c_streams();
         sh_pmix_abort(status);
         exit(status);
     }
 
     begin(status);
     take_exit();
-    flush_streams();
+    sh_flush_c_streams();
     struct sh_atomic claim = {SH_ATOMIC_SWAP, 8, 1, 0};
     if (sh_fetch(routine, &sh_runtime_context, &sh_control()->exit_claimed, claim, 0))
         await_order(); /* another caller came first, and its status counts */
@@ -200,28 +186,50 @@ void sh_global_exit(int status)
     exit(atomic_load(&exit_status));
 }
 
-static void *exit_for_program(void *unused)
+static void meet(enum stage meeting)
+{
+    sh_flush_c_streams();
+    atomic_store(&stage, meeting);
+    sh_pmix_exit_barrier();
+}
+
+static void after_destructors(int status, void *unused)
+{
+    (void)status, (void)unused;
+    meet(LAST_MEETING);
+    leave_in_order();
+}
+
+/* Not the monitor thread, which has the time limits to keep. */
+static void *end_for_program(void *unused)
 {
     (void)unused;
     runs_exit = true;
+    if (!sh_program_has_cxx_streams()) {
+        atomic_store(&stage, FIRST_MEETING); /* there is no handler to skip */
+        sh_flush_fortran_units();
+        meet(FIRST_MEETING);
+        after_destructors(0, NULL);
+    }
+    sh_program_threads_halt();
+    atomic_store(&sh_state.open_inits, 0); /* exit handlers must not start collectives */
     catch_faults();
     catch_signal(SIGNAL_SKIP_HANDLER, on_handler_overdue);
     exit(atomic_load(&exit_status));
 }
 
-/* Returns whether it has started a thread to run exit. */
+/* Returns whether it has started a thread to end the process. */
 static bool obey(uint64_t order, pthread_t *thread)
 {
     begin((int)(order & STATUS_MASK));
     bool program_is_exiting = atomic_exchange(&exit_is_taken, true);
-    flush_streams();
+    sh_flush_c_streams();
     sh_notify(routine, &sh_control()->exit_flushed, (struct sh_atomic){SH_ATOMIC_ADD, 8, 1, 0},
               (int)(order >> STATUS_BITS) - 1);
-    if (!program_is_exiting)
-        sh_main_thread_halt();
-    atomic_store(&sh_state.open_inits, 0);
-    if (!program_is_exiting)
-        *thread = sh_thread_start("symheap-exit", exit_for_program, NULL);
+    if (program_is_exiting)
+        atomic_store(&sh_state.open_inits, 0);
+    else
+        *thread = sh_thread_start("symheap-exit", end_for_program, NULL);
     return !program_is_exiting;
 }
 
@@ -251,30 +259,13 @@ void sh_global_exit_note_exit(void)
         await_the_end();
 }
 
-static void meet(enum stage meeting)
-{
-    flush_streams();
-    atomic_store(&stage, meeting);
-    sh_pmix_exit_barrier();
-}
-
-static void after_destructors(int status, void *unused)
-{
-    (void)status, (void)unused;
-    meet(LAST_MEETING);
-    leave_in_order();
-}
-
 /* The C++ ABI's: with NULL, it runs the exit handlers and static destructors of every library. */
 void __cxa_finalize(void *library);
 
 /* What is left after this library's destructor is what was linked after it: the compiler's own. */
 static void end_language_runtimes(void)
 {
-    void (*flush_units)(int32_t * unit) =
-        (void (*)(int32_t *))dlsym(RTLD_DEFAULT, "_gfortran_flush_i4");
-    if (flush_units)
-        flush_units(NULL);
+    sh_flush_fortran_units();
     __cxa_finalize(NULL);
 }
 

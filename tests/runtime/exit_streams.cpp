@@ -1,11 +1,13 @@
 // PE 0 calls shmem_global_exit(7) while every PE has unflushed C++ output. The argument says what
 // the other PEs are doing, or what is wrong with their exit handlers.
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
 #include <shmem.h>
 #include <string>
+#include <thread>
 #include <unistd.h>
 #include <vector>
 
@@ -29,6 +31,10 @@ static void troubled_handler()
         shmem_barrier_all();
     if (how == "crash")
         std::abort();
+    if (how == "delegate") { // as the table's destructor would, and leaving time to notice
+        std::fill(table.begin(), table.end(), 0);
+        usleep(100000);
+    }
     while (how == "stuck")
         pause();
 }
@@ -44,6 +50,8 @@ int main(int argc, char **argv)
     std::cout << "output of PE " << me << "\n";
     if (me != 0 || how == "collective")
         std::atexit(troubled_handler);
+    if (me != 0 && how == "delegate")
+        std::thread(use_table).detach();
     shmem_barrier_all();
 
     if (me == 0 || how == "race")
@@ -57,6 +65,11 @@ int main(int argc, char **argv)
     while (how == "allocate") {
         void *volatile block = std::malloc(5000);
         std::free(block);
+    }
+    for (FILE *zeros = std::fopen("/dev/zero", "r"); how == "read";) {
+        static char block[1 << 16];
+        if (std::fread(block, sizeof block, 1, zeros) != 1)
+            std::puts("the read was cut short");
     }
     if (how == "sleep") {
         sleep(60);

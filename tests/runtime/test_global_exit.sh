@@ -25,6 +25,17 @@ streams_are_flushed() {
     fi
 }
 
+with_static_library() {
+    capture job shm 3 "$(program exit_streams.cpp -static-libstdc++)" wait
+    expect_all_output
+}
+
+only_caller_runs_handlers() {
+    capture job "$1" 3 "$(program exit_handler.c)"
+    expect_status 7
+    [[ $OUT == 'the handler of PE 0' && -z $ERR ]] || fail "expected one handler, and no message"
+}
+
 units_are_flushed() {
     command -v gfortran >/dev/null || skip "gfortran is not installed"
     # shellcheck disable=SC2086 # SANITIZER_FLAGS is a list of words
@@ -36,11 +47,13 @@ units_are_flushed() {
 
 for layout in shm ucx ofi; do
     check "C++ streams are flushed on every PE, $layout" streams_are_flushed job "$layout" wait
+    check "in C only the caller runs its handlers, $layout" only_caller_runs_handlers "$layout"
     check "Fortran units are flushed on every PE, $layout" units_are_flushed job "$layout"
 done
+check "C++ streams are flushed with a static C++ library" with_static_library
 check "C++ streams are flushed under prterun" streams_are_flushed prterun_job mixed wait
 check "Fortran units are flushed under prterun" units_are_flushed prterun_job mixed
-for how in compute write allocate sleep return race; do
+for how in compute delegate read write allocate sleep return race; do
     check "C++ streams are flushed while the others $how" streams_are_flushed job shm "$how"
 done
 check "a handler that calls a collective is skipped" streams_are_flushed job mixed collective

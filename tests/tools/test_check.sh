@@ -142,6 +142,6 @@ check "a PE that exits instead of joining a collective is still named" still_not
 runs_exit_handlers() {
     capture job shm 2 --check "$(program exit_handlers.c)"
     expect_quiet_success
-    [[ $OUT == $'saved\nsaved\nsaved' ]] || fail "the child and both PEs should each have saved"
+    [[ $OUT == $'saved\nsaved' ]] || fail "the child and PE 0 should each have saved"
 }
 check "exit handlers may finalize in a forked child and during a global exit" runs_exit_handlers
