@@ -7,7 +7,7 @@ transports_libtransports_la_SOURCES = \
 	transports/modules/loader.c transports/modules/loader.h \
 	transports/engine/local.h \
 	transports/modules/module.h \
-	transports/engine/net.c transports/engine/net.h \
+	transports/engine/startup.c transports/engine/net.h \
 	transports/engine/operations.c \
 	transports/engine/port.c transports/engine/port.h \
 	transports/modules/process_state.c transports/modules/process_state.h \
