@@ -26,7 +26,7 @@ bool sh_rdma_pack_key(struct sh_channel *channel, enum sh_segment segment, size_
 
 static unsigned waits;
 
-void sh_context_make_room(struct sh_channel *channel, size_t bytes)
+void sh_await_room(struct sh_channel *channel, size_t bytes)
 {
     (void)channel, (void)bytes;
     waits++;
@@ -133,7 +133,7 @@ static void spoiled_headers_are_refused_or_harmless(void **state)
             }
         }
         assert_in_range(word, 0, BATCHES);
-        assert_int_equal(port->load, 0);
+        assert_int_equal(port->credits_used, 0);
         close_port(state);
         open_port(state);
     }
@@ -144,15 +144,15 @@ static void spoiled_headers_are_refused_or_harmless(void **state)
 static void a_full_port_holds_back_a_batch_with_room(void **state)
 {
     (void)state;
-    uint64_t tickets[PES] = {0};
+    uint64_t last_issued[PES] = {0};
     int targets[PES];
-    struct sh_net_context context = {.port = port, .tickets = tickets, .targets = targets};
+    struct sh_net_context context = {.port = port, .last_issued = last_issued, .targets = targets};
     struct sh_channel *channel = sh_channel_of(port, 1, 0);
     sh_channel_open_batch(channel, SH_WORD);
-    port->load = SH_PORT_WINDOW;
-    sh_context_request(&context, channel, SH_WORD, SH_WORD);
+    port->credits_used = SH_PORT_WINDOW;
+    sh_net_context_request(&context, channel, SH_WORD, SH_WORD);
     assert_int_equal(waits, 0);
-    sh_context_request(&context, channel, SH_WORD, SH_WORD);
+    sh_net_context_request(&context, channel, SH_WORD, SH_WORD);
     assert_int_equal(waits, 1);
 }
 

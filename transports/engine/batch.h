@@ -8,19 +8,20 @@
 #include "transports/modules/module.h"
 
 /* How soon a channel's next batch has to leave. Senders also ask for acknowledgements with it. */
-enum sh_urgency {
-    SH_URGENCY_NONE,
-    SH_URGENCY_SWEEP, /* within a millisecond or so */
-    SH_URGENCY_WAIT,  /* also before this PE waits */
-    SH_URGENCY_POLL,  /* at the next poll, which leaves the program time to add its answer */
-    SH_URGENCY_NOW
+enum sh_flush_priority {
+    SH_FLUSH_NONE,
+    SH_FLUSH_ON_TIMER,    /* within a millisecond or so */
+    SH_FLUSH_BEFORE_WAIT, /* also before this PE waits */
+    SH_FLUSH_AT_POLL,     /* at the next poll, which leaves the program time to add its answer */
+    SH_FLUSH_NOW
 };
 
-/* Requests are counted by their load: their own bytes and those of their replies. */
+/* Flow control is by credits. A request uses one for each of its own bytes and its reply's, until
+ * it is acknowledged. A channel's running total of them also says how far its requests have got. */
 struct sh_batch_header {
     uint32_t pe;
     uint16_t port;
-    uint16_t acknowledge; /* an sh_urgency */
+    uint16_t acknowledge; /* an sh_flush_priority */
     uint64_t sequence;
     uint64_t issued;   /* the sender's requests, to the end of this batch */
     uint64_t executed; /* the receiver's requests that the sender has executed and answered */

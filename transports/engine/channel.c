@@ -5,14 +5,14 @@
 #include <stdlib.h>
 
 enum {
-    /* Added to the load of every batch of requests, so that the window bounds their number too. */
-    BATCH_LOAD = 4096,
+    /* Every batch of requests uses these on top, so that the window bounds their number too. */
+    BATCH_CREDITS = 4096,
     MAX_OPEN_BATCHES = 256,
     FIRST_REPLY_CAPACITY = 4
 };
 
-struct sh_early_batch {
-    struct sh_early_batch *next;
+struct sh_out_of_order_batch {
+    struct sh_out_of_order_batch *next;
     struct sh_batch_header header;
     size_t size;
     char records[];
@@ -37,7 +37,7 @@ struct sh_channel *sh_channel_of(struct sh_port *port, int pe, unsigned remote_p
 
 void sh_channel_free(struct sh_channel *channel)
 {
-    for (struct sh_early_batch *batch = channel->early, *next; batch; batch = next) {
+    for (struct sh_out_of_order_batch *batch = channel->out_of_order, *next; batch; batch = next) {
         next = batch->next;
         free(batch);
     }
@@ -74,32 +74,32 @@ static void take_buffer(struct sh_channel *channel, size_t bytes)
 void sh_channel_open_batch(struct sh_channel *channel, size_t bytes)
 {
     if (channel->port->open_batches >= MAX_OPEN_BATCHES)
-        sh_channels_flush(channel->port, SH_URGENCY_WAIT);
+        sh_channels_flush(channel->port, SH_FLUSH_BEFORE_WAIT);
     while (bytes > channel->room) {
         if (channel->buffer)
             sh_channel_send(channel);
         take_buffer(channel, bytes);
     }
-    sh_channel_schedule(channel, SH_URGENCY_WAIT);
+    sh_channel_schedule(channel, SH_FLUSH_BEFORE_WAIT);
 }
 
 static void account_for_batch(struct sh_channel *channel, size_t size)
 {
     struct sh_port *port = channel->port;
     if (channel->issued != channel->sent) {
-        channel->sent = channel->issued += BATCH_LOAD;
-        port->load += BATCH_LOAD;
+        channel->sent = channel->issued += BATCH_CREDITS;
+        port->credits_used += BATCH_CREDITS;
         port->traffic.requests++;
-        if (channel->sent - channel->prompted > SH_CHANNEL_WINDOW / 4 &&
-            channel->acknowledge < SH_URGENCY_POLL)
-            channel->acknowledge = SH_URGENCY_POLL;
+        if (channel->sent - channel->ack_requested > SH_CHANNEL_WINDOW / 4 &&
+            channel->acknowledge < SH_FLUSH_AT_POLL)
+            channel->acknowledge = SH_FLUSH_AT_POLL;
     } else if (size > sizeof(struct sh_batch_header)) {
         port->traffic.replies++;
     } else {
         port->traffic.acknowledgements++;
     }
-    if (channel->acknowledge >= SH_URGENCY_POLL)
-        channel->prompted = channel->sent;
+    if (channel->acknowledge >= SH_FLUSH_AT_POLL)
+        channel->ack_requested = channel->sent;
 }
 
 void sh_channel_send_with_tail(struct sh_channel *channel, const void *tail, size_t size)
@@ -125,7 +125,7 @@ void sh_channel_send_with_tail(struct sh_channel *channel, const void *tail, siz
     memcpy(work->local, &header, sizeof header);
     channel->buffer = NULL;
     channel->room = 0;
-    channel->urgency = channel->acknowledge = SH_URGENCY_NONE;
+    channel->priority = channel->acknowledge = SH_FLUSH_NONE;
     port->open_batches--;
     sh_port_submit(port, work);
 }
@@ -135,22 +135,22 @@ void sh_channel_send(struct sh_channel *channel)
     sh_channel_send_with_tail(channel, NULL, 0);
 }
 
-void sh_channel_prompt(struct sh_channel *channel, uint64_t ticket)
+void sh_channel_request_ack(struct sh_channel *channel, uint64_t upto)
 {
-    if (channel->prompted >= ticket ||
-        atomic_load_explicit(&channel->acknowledged, memory_order_relaxed) >= ticket)
+    if (channel->ack_requested >= upto ||
+        atomic_load_explicit(&channel->acknowledged, memory_order_relaxed) >= upto)
         return;
-    channel->acknowledge = SH_URGENCY_NOW;
+    channel->acknowledge = SH_FLUSH_NOW;
     sh_channel_send(channel);
 }
 
-void sh_channel_schedule(struct sh_channel *channel, enum sh_urgency urgency)
+void sh_channel_schedule(struct sh_channel *channel, enum sh_flush_priority priority)
 {
     struct sh_port *port = channel->port;
-    if (channel->urgency < urgency)
-        channel->urgency = urgency;
-    if (port->urgency < urgency)
-        port->urgency = urgency;
+    if (channel->priority < priority)
+        channel->priority = priority;
+    if (port->priority < priority)
+        port->priority = priority;
     if (!channel->is_pending) {
         channel->is_pending = true;
         channel->next_pending = port->pending;
@@ -158,17 +158,18 @@ void sh_channel_schedule(struct sh_channel *channel, enum sh_urgency urgency)
     }
 }
 
-void sh_channels_flush_slowly(struct sh_port *port, enum sh_urgency least)
+void sh_channels_flush_slowly(struct sh_port *port, enum sh_flush_priority least)
 {
-    port->urgency = SH_URGENCY_NONE;
+    port->priority = SH_FLUSH_NONE;
     for (struct sh_channel **link = &port->pending, *channel; (channel = *link);) {
-        if (channel->urgency >= least)
+        if (channel->priority >= least)
             sh_channel_send(channel);
-        if (channel->urgency == SH_URGENCY_NONE) {
+        if (channel->priority == SH_FLUSH_NONE) {
             channel->is_pending = false;
             *link = channel->next_pending;
         } else {
-            port->urgency = channel->urgency > port->urgency ? channel->urgency : port->urgency;
+            port->priority =
+                channel->priority > port->priority ? channel->priority : port->priority;
             link = &channel->next_pending;
         }
     }
@@ -221,8 +222,8 @@ static bool take_reply(struct sh_channel *channel, const void *data, size_t size
 static void *make_reply(struct sh_channel *channel, size_t size)
 {
     void *data = append_data(channel, SH_RECORD_REPLY, size);
-    if (channel->urgency != SH_URGENCY_NOW)
-        sh_channel_schedule(channel, SH_URGENCY_NOW);
+    if (channel->priority != SH_FLUSH_NOW)
+        sh_channel_schedule(channel, SH_FLUSH_NOW);
     return data;
 }
 
@@ -249,11 +250,11 @@ static void take_acknowledgement(struct sh_channel *channel, uint64_t executed)
         return;
     if (executed < earlier || executed > channel->sent)
         refuse(channel->pe, "acknowledges what was never sent");
-    channel->port->load -= executed - earlier;
+    channel->port->credits_used -= executed - earlier;
     /* Release: a waiter that sees this also sees the replies that came before it. */
     atomic_store_explicit(&channel->acknowledged, executed, memory_order_release);
     if (executed == channel->sent && channel->buffer && !channel->in_session)
-        sh_channel_schedule(channel, SH_URGENCY_NOW);
+        sh_channel_schedule(channel, SH_FLUSH_NOW);
 }
 
 static void execute(struct sh_channel *channel, const struct sh_batch_header *header,
@@ -275,20 +276,20 @@ static void execute(struct sh_channel *channel, const struct sh_batch_header *he
     sh_cpu_complete_stores();
     channel->executed = header->issued;
     if (channel->executed != channel->executed_told)
-        sh_channel_schedule(channel, header->acknowledge ? header->acknowledge : SH_URGENCY_SWEEP);
+        sh_channel_schedule(channel, header->acknowledge ? header->acknowledge : SH_FLUSH_ON_TIMER);
     take_acknowledgement(channel, header->executed);
 }
 
 static void keep_for_later(struct sh_channel *channel, const struct sh_batch_header *header,
                            const void *records, size_t size)
 {
-    struct sh_early_batch **link = &channel->early;
+    struct sh_out_of_order_batch **link = &channel->out_of_order;
     while (*link && (*link)->header.sequence < header->sequence)
         link = &(*link)->next;
     /* The copy would stay at the head of the list for ever, and hide the batches behind it. */
     if (*link && (*link)->header.sequence == header->sequence)
         refuse(channel->pe, "came twice");
-    struct sh_early_batch *batch = sh_alloc(1, sizeof *batch + size);
+    struct sh_out_of_order_batch *batch = sh_alloc(1, sizeof *batch + size);
     batch->header = *header;
     batch->size = size;
     memcpy(batch->records, records, size);
@@ -302,14 +303,14 @@ void sh_channels_receive(struct sh_port *port, const void *message, size_t size)
     if (size >= sizeof header)
         memcpy(&header, message, sizeof header);
     if (header.pe >= (uint32_t)sh_network.job->npes || header.port >= SH_MAX_PORTS ||
-        header.acknowledge > SH_URGENCY_NOW)
+        header.acknowledge > SH_FLUSH_NOW)
         sh_die(NULL, "refused a message that no PE of this job sent; keep others off this network");
     const char *records = (const char *)message + sizeof header;
     size -= sizeof header;
 
     struct sh_channel *channel = sh_channel_of(port, (int)header.pe, header.port);
     channel->silence_ns = 0;
-    port->stirred = true;
+    port->progressed = true;
     if (header.sequence < channel->batches_executed)
         refuse(channel->pe, "came twice");
     if (header.sequence > channel->batches_executed) {
@@ -317,10 +318,11 @@ void sh_channels_receive(struct sh_port *port, const void *message, size_t size)
         return;
     }
     execute(channel, &header, records, size);
-    while (channel->early && channel->early->header.sequence == channel->batches_executed) {
-        struct sh_early_batch *batch = channel->early;
+    while (channel->out_of_order &&
+           channel->out_of_order->header.sequence == channel->batches_executed) {
+        struct sh_out_of_order_batch *batch = channel->out_of_order;
         execute(channel, &batch->header, batch->records, batch->size);
-        channel->early = batch->next;
+        channel->out_of_order = batch->next;
         free(batch);
     }
 }

@@ -7,7 +7,7 @@
 #include "transports/engine/port.h"
 
 enum {
-    /* Senders wait while this much load is unacknowledged, which bounds memory at both ends. */
+    /* Senders wait while this many credits are in use, which bounds memory at both ends. */
     SH_CHANNEL_WINDOW = 2 << 20,
     SH_PORT_WINDOW = 8 << 20
 };
@@ -32,14 +32,14 @@ struct sh_channel {
     struct sh_buffer *buffer;
     uint64_t *cursor;
     size_t room; /* 0 without a buffer */
-    enum sh_urgency urgency;
-    enum sh_urgency acknowledge; /* what it will ask of the peer */
+    enum sh_flush_priority priority;
+    enum sh_flush_priority acknowledge; /* what it will ask of the peer */
     bool is_pending;
     bool in_session; /* if so, an acknowledgement does not release it */
 
-    /* Our requests, by cumulative load. */
+    /* Our requests, as running totals of credits. */
     uint64_t issued, sent;
-    uint64_t prompted;             /* up to here the peer has been asked to acknowledge promptly */
+    uint64_t ack_requested;        /* up to here the peer has been asked to acknowledge promptly */
     _Atomic uint64_t acknowledged; /* waiters read it without the lock */
     uint64_t batches_sent;
 
@@ -50,7 +50,7 @@ struct sh_channel {
     /* The peer's requests. */
     uint64_t executed, executed_told;
     uint64_t batches_executed;
-    struct sh_early_batch *early; /* those that overtook others, in sequence */
+    struct sh_out_of_order_batch *out_of_order; /* those that overtook others, in sequence */
 
     struct sh_extent_key *keys;
     unsigned transfers;
@@ -72,14 +72,15 @@ struct sh_extent_key {
 struct sh_channel *sh_channel_of(struct sh_port *port, int pe, unsigned remote_port);
 void sh_channel_free(struct sh_channel *channel);
 
-SH_INLINE uint64_t sh_channel_load(const struct sh_channel *channel)
+SH_INLINE uint64_t sh_channel_credits_used(const struct sh_channel *channel)
 {
     return channel->issued - atomic_load_explicit(&channel->acknowledged, memory_order_relaxed);
 }
 
-SH_INLINE bool sh_channel_is_held_back(const struct sh_channel *channel)
+SH_INLINE bool sh_channel_lacks_credits(const struct sh_channel *channel)
 {
-    return sh_channel_load(channel) > SH_CHANNEL_WINDOW || channel->port->load > SH_PORT_WINDOW;
+    return sh_channel_credits_used(channel) > SH_CHANNEL_WINDOW ||
+           channel->port->credits_used > SH_PORT_WINDOW;
 }
 
 /* Sends the open batch, if any, and opens one with room for at least `bytes`. */
@@ -105,18 +106,18 @@ void sh_channel_send(struct sh_channel *channel);
 /* Sends the open batch, whose last `size` bytes are read from `tail` instead of its buffer. */
 void sh_channel_send_with_tail(struct sh_channel *channel, const void *tail, size_t size);
 
-/* Makes sure that the requests up to `ticket` have left, and will be acknowledged promptly. */
-void sh_channel_prompt(struct sh_channel *channel, uint64_t ticket);
+/* Makes sure that the requests up to `upto` have left, and will be acknowledged promptly. */
+void sh_channel_request_ack(struct sh_channel *channel, uint64_t upto);
 
-/* Has the next batch leave no later than `urgency` says. */
-void sh_channel_schedule(struct sh_channel *channel, enum sh_urgency urgency);
+/* Has the next batch leave no later than `priority` says. */
+void sh_channel_schedule(struct sh_channel *channel, enum sh_flush_priority priority);
 
-void sh_channels_flush_slowly(struct sh_port *port, enum sh_urgency least);
+void sh_channels_flush_slowly(struct sh_port *port, enum sh_flush_priority least);
 
-/* Sends on every channel whose urgency is at least `least`. */
-SH_INLINE void sh_channels_flush(struct sh_port *port, enum sh_urgency least)
+/* Sends on every channel whose priority is at least `least`. */
+SH_INLINE void sh_channels_flush(struct sh_port *port, enum sh_flush_priority least)
 {
-    if (port->urgency >= least)
+    if (port->priority >= least)
         sh_channels_flush_slowly(port, least);
 }
 

@@ -10,34 +10,34 @@
 static const char published_name[] = "net";
 enum { NAME_SIZE = sizeof sh_network.traits.name };
 
-void sh_publish_address(const struct sh_port *port)
+void sh_address_publish(const struct sh_port *port)
 {
-    char card[NAME_SIZE + SH_MAX_ADDRESS];
+    char entry[NAME_SIZE + SH_MAX_ADDRESS];
     size_t name_size = strlen(sh_network.traits.name) + 1;
-    memcpy(card, sh_network.traits.name, name_size);
-    memcpy(card + name_size, port->address, port->address_size);
-    sh_network.job->publish(published_name, card, name_size + port->address_size);
+    memcpy(entry, sh_network.traits.name, name_size);
+    memcpy(entry + name_size, port->address, port->address_size);
+    sh_network.job->publish(published_name, entry, name_size + port->address_size);
 }
 
-void *sh_peer_address(int pe, size_t *size)
+void *sh_address_look_up(int pe, size_t *size)
 {
-    char *card = sh_network.job->lookup(pe, published_name, size);
+    char *entry = sh_network.job->lookup(pe, published_name, size);
     size_t name_size = strlen(sh_network.traits.name) + 1;
-    if (*size <= name_size || memcmp(card, sh_network.traits.name, name_size) != 0)
+    if (*size <= name_size || memcmp(entry, sh_network.traits.name, name_size) != 0)
         sh_die(NULL,
                "this PE's transport is %s, but PE %d's is %.*s; give every PE the same "
                "SYMHEAP_TRANSPORT, network settings and LD_LIBRARY_PATH",
-               sh_network.traits.name, pe, (int)strnlen(card, *size), card);
+               sh_network.traits.name, pe, (int)strnlen(entry, *size), entry);
     *size -= name_size;
-    return memmove(card, card + name_size, *size);
+    return memmove(entry, entry + name_size, *size);
 }
 
-struct sh_channel *sh_context_connect(struct sh_net_context *context, int pe)
+struct sh_channel *sh_net_context_connect(struct sh_net_context *context, int pe)
 {
     struct sh_port *port = context->port;
     size_t size;
     sh_port_unlock(port); /* the launcher may have to ask another host */
-    void *address = sh_peer_address(pe, &size);
+    void *address = sh_address_look_up(pe, &size);
     sh_port_lock(port);
     struct sh_channel *channel = sh_channel_of(port, pe, 0);
     sh_port_connect(port, channel, address, size);
@@ -75,7 +75,7 @@ static struct sh_port *find_private_port(void)
 struct sh_net_context *sh_net_context_create(bool exclusive)
 {
     struct sh_net_context *context = sh_alloc(1, sizeof *context);
-    context->tickets = sh_alloc((size_t)sh_network.job->npes, sizeof *context->tickets);
+    context->last_issued = sh_alloc((size_t)sh_network.job->npes, sizeof *context->last_issued);
     context->targets = sh_alloc((size_t)sh_network.job->npes, sizeof *context->targets);
     pthread_mutex_init(&context->quiet_lock, NULL);
     pthread_mutex_lock(&ports_lock);
@@ -92,7 +92,7 @@ void sh_net_context_destroy(struct sh_net_context *context)
     context->port->contexts--;
     pthread_mutex_unlock(&ports_lock);
     pthread_mutex_destroy(&context->quiet_lock);
-    free(context->tickets);
+    free(context->last_issued);
     free(context->targets);
     free(context);
 }
@@ -102,69 +102,70 @@ void sh_net_context_session(struct sh_net_context *context, bool on, size_t tota
     sh_port_lock(context->port);
     context->in_session = on && total_ops > 1;
     if (!on)
-        sh_channels_flush(context->port, SH_URGENCY_WAIT);
-    sh_progress_attend(context->port);
+        sh_channels_flush(context->port, SH_FLUSH_BEFORE_WAIT);
+    sh_progress_mark_active(context->port);
     sh_port_unlock(context->port);
 }
 
 /* Back-pressure */
 
-void sh_context_make_room(struct sh_channel *channel, size_t bytes)
+void sh_await_room(struct sh_channel *channel, size_t bytes)
 {
     struct sh_port *port = channel->port;
     if (channel->buffer && bytes > channel->room) {
-        channel->acknowledge = SH_URGENCY_NONE; /* the batch that follows it will ask */
+        channel->acknowledge = SH_FLUSH_NONE; /* the batch that follows it will ask */
         sh_channel_send(channel);
         sh_progress_poll(port); /* a PE that only ever sends still serves its peers */
     }
     struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
-    while (sh_channel_is_held_back(channel))
+    while (sh_channel_lacks_credits(channel))
         sh_progress_pause(port, &wait);
 }
 
 /* Completion */
 
 /* Acquire, to see the replies that came before the acknowledgement. */
-static bool is_done(const struct sh_channel *channel, uint64_t ticket)
+static bool sh_channel_is_acknowledged(const struct sh_channel *channel, uint64_t upto)
 {
-    return atomic_load_explicit(&channel->acknowledged, memory_order_acquire) >= ticket;
+    return atomic_load_explicit(&channel->acknowledged, memory_order_acquire) >= upto;
 }
 
-static void await_and_unlock(struct sh_channel *channel, uint64_t ticket)
+static void sh_await_ack_and_unlock(struct sh_channel *channel, uint64_t upto)
 {
-    sh_channel_prompt(channel, ticket);
-    sh_progress_attend(channel->port);
+    sh_channel_request_ack(channel, upto);
+    sh_progress_mark_active(channel->port);
     sh_port_unlock(channel->port);
     struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
-    while (!is_done(channel, ticket))
+    while (!sh_channel_is_acknowledged(channel, upto))
         sh_wait_pause(&wait);
 }
 
-void sh_context_await_and_unlock(struct sh_channel *channel)
+void sh_await_all_and_unlock(struct sh_channel *channel)
 {
-    await_and_unlock(channel, channel->issued);
+    sh_await_ack_and_unlock(channel, channel->issued);
 }
 
 /* The acknowledgement ends the wait even if other threads keep adding tails. */
-void sh_context_await_tails(struct sh_channel *channel)
+void sh_await_tails(struct sh_channel *channel)
 {
-    uint64_t ticket = channel->sent;
+    uint64_t upto = channel->sent;
     struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
-    while (channel->tails && !is_done(channel, ticket))
+    while (channel->tails && !sh_channel_is_acknowledged(channel, upto))
         sh_progress_pause(channel->port, &wait);
 }
 
-static void prompt_target(const struct sh_net_context *context, int pe)
+static void request_ack_from(const struct sh_net_context *context, int pe)
 {
-    if (context->tickets[pe])
-        sh_channel_prompt(context->port->by_pe[pe], context->tickets[pe]);
+    if (context->last_issued[pe])
+        sh_channel_request_ack(context->port->by_pe[pe], context->last_issued[pe]);
 }
 
 static void await_target(const struct sh_net_context *context, int pe)
 {
     struct sh_channel *channel = context->port->by_pe[pe];
-    if (context->tickets[pe] && !is_done(channel, context->tickets[pe])) {
-        await_and_unlock(channel, context->tickets[pe]);
+    if (context->last_issued[pe] &&
+        !sh_channel_is_acknowledged(channel, context->last_issued[pe])) {
+        sh_await_ack_and_unlock(channel, context->last_issued[pe]);
         sh_port_lock(context->port);
     }
 }
@@ -175,8 +176,8 @@ static void forget_quiet_targets(struct sh_net_context *context)
     size_t kept = 0;
     for (size_t i = 0; i < context->target_count; i++) {
         int pe = context->targets[i];
-        if (is_done(context->port->by_pe[pe], context->tickets[pe]))
-            context->tickets[pe] = 0;
+        if (sh_channel_is_acknowledged(context->port->by_pe[pe], context->last_issued[pe]))
+            context->last_issued[pe] = 0;
         else
             context->targets[kept++] = pe;
     }
@@ -198,7 +199,7 @@ void sh_net_quiet(struct sh_net_context *context)
     size_t count = context->target_count;
     context->pushes = 0;
     for (size_t i = 0; i < count; i++)
-        prompt_target(context, context->targets[i]);
+        request_ack_from(context, context->targets[i]);
     for (size_t i = 0; i < count; i++)
         await_target(context, context->targets[i]);
     sh_rdma_await(context, NULL);
@@ -213,7 +214,7 @@ void sh_net_quiet_pes(struct sh_net_context *context, const int *pes, size_t cou
         return;
     sh_port_lock(context->port);
     for (size_t i = 0; i < count; i++)
-        prompt_target(context, pes[i]);
+        request_ack_from(context, pes[i]);
     for (size_t i = 0; i < count; i++) {
         await_target(context, pes[i]);
         if (context->port->by_pe[pes[i]])
@@ -242,9 +243,9 @@ void sh_net_push(struct sh_net_context *context, int pe)
     sh_port_lock(port);
     if (context->pushes < SH_PUSHES_WITHOUT_QUIET)
         context->pushes++;
-    if (context->tickets[pe] && context->tickets[pe] > port->by_pe[pe]->sent) {
+    if (context->last_issued[pe] && context->last_issued[pe] > port->by_pe[pe]->sent) {
         sh_channel_send(port->by_pe[pe]);
-        sh_progress_attend(port);
+        sh_progress_mark_active(port);
     }
     sh_port_unlock(port);
 }

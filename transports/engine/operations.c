@@ -16,9 +16,10 @@ struct operation {
 SH_INLINE struct operation begin(struct sh_net_context *context, int pe)
 {
     sh_port_lock(context->port);
-    struct sh_channel *channel = sh_context_channel(context, pe);
+    struct sh_channel *channel = sh_net_context_channel(context, pe);
     context->port->traffic.operations++;
-    return (struct operation){context, channel, sh_channel_load(channel) == 0, channel->buffer};
+    return (struct operation){context, channel, sh_channel_credits_used(channel) == 0,
+                              channel->buffer};
 }
 
 /* A lone operation leaves at once. Those behind it gather until it is acknowledged. */
@@ -29,15 +30,15 @@ SH_INLINE void end(struct operation operation)
     if (channel->buffer &&
         ((operation.channel_was_idle && !channel->in_session) || !sh_settings.batch))
         sh_channel_send(channel);
-    if (!channel->buffer || channel->buffer != operation.earlier_batch || channel->port->watched)
-        sh_progress_attend(channel->port);
+    if (!channel->buffer || channel->buffer != operation.earlier_batch || channel->port->armed)
+        sh_progress_mark_active(channel->port);
     sh_port_unlock(channel->port);
 }
 
 SH_INLINE void end_fetch(struct operation operation, enum sh_net_mode mode)
 {
     if (mode == SH_NET_BLOCKING)
-        sh_context_await_and_unlock(operation.channel);
+        sh_await_all_and_unlock(operation.channel);
     else
         end(operation);
 }
@@ -45,8 +46,8 @@ SH_INLINE void end_fetch(struct operation operation, enum sh_net_mode mode)
 SH_INLINE uint64_t *request(struct operation operation, size_t words, size_t data_bytes,
                             size_t reply_bytes)
 {
-    return sh_context_request(operation.context, operation.channel,
-                              words * SH_WORD + sh_record_padded(data_bytes), reply_bytes);
+    return sh_net_context_request(operation.context, operation.channel,
+                                  words * SH_WORD + sh_record_padded(data_bytes), reply_bytes);
 }
 
 SH_INLINE struct sh_place advanced(struct sh_place place, size_t bytes)
@@ -87,11 +88,11 @@ static void add_put(struct operation operation, struct sh_place dest, const char
         }
         sh_touch_pages(source + done, piece);
         if (done + piece < bytes)
-            operation.channel->acknowledge = SH_URGENCY_NONE; /* the last piece will ask */
+            operation.channel->acknowledge = SH_FLUSH_NONE; /* the last piece will ask */
         sh_channel_send_with_tail(operation.channel, source + done, piece);
     }
     if (in_place)
-        sh_context_await_tails(operation.channel);
+        sh_await_tails(operation.channel);
 }
 
 /* Returns whether RDMA carries some of it. */

@@ -12,8 +12,8 @@ enum { USUAL_BUFFER = 32 << 10 };
 /* Of each size, so that a round trip after a pause allocates nothing. */
 enum { SPARES_KEPT = 4 };
 
-struct sh_first_contact {
-    struct sh_first_contact *next;
+struct sh_pending_connect {
+    struct sh_pending_connect *next;
     struct sh_channel *channel;
     size_t address_size;
     _Alignas(max_align_t) char address[];
@@ -28,8 +28,8 @@ static void open_endpoint(struct sh_port *port, struct sh_error *error)
     struct sh_process_state *kept = sh_process_state_keep();
     port->endpoint =
         sh_network.transport->open_endpoint(port, port->address, &port->address_size, error);
-    if (atomic_load(&sh_network.port_count) == 0 || sh_network.endpoints_meddle)
-        sh_network.endpoints_meddle |= sh_process_state_restore(kept);
+    if (atomic_load(&sh_network.port_count) == 0 || sh_network.endpoints_alter_process)
+        sh_network.endpoints_alter_process |= sh_process_state_restore(kept);
     else
         sh_process_state_release(kept);
 }
@@ -106,18 +106,18 @@ void sh_port_connect(struct sh_port *port, struct sh_channel *channel, const voi
 void sh_port_connect_after_poll(struct sh_port *port, struct sh_channel *channel,
                                 const void *address, size_t size)
 {
-    struct sh_first_contact *contact = sh_alloc(1, sizeof *contact + size);
-    contact->next = port->first_contacts;
+    struct sh_pending_connect *contact = sh_alloc(1, sizeof *contact + size);
+    contact->next = port->pending_connects;
     contact->channel = channel;
     contact->address_size = size;
     memcpy(contact->address, address, size);
-    port->first_contacts = contact;
+    port->pending_connects = contact;
 }
 
-static void connect_first_contacts(struct sh_port *port)
+static void connect_pending(struct sh_port *port)
 {
-    for (struct sh_first_contact *contact; (contact = port->first_contacts);) {
-        port->first_contacts = contact->next;
+    for (struct sh_pending_connect *contact; (contact = port->pending_connects);) {
+        port->pending_connects = contact->next;
         sh_port_connect(port, contact->channel, contact->address, contact->address_size);
         free(contact);
     }
@@ -154,13 +154,13 @@ struct sh_buffer *sh_port_take_buffer(struct sh_port *port, size_t size)
     return buffer;
 }
 
-static void doom_idle_spares(struct sh_work **link)
+static void expire_idle_spares(struct sh_work **link)
 {
     for (unsigned kept = 0; *link;) {
         struct sh_buffer *buffer = (struct sh_buffer *)*link;
-        buffer->doomed = !buffer->taken && kept >= SPARES_KEPT;
+        buffer->expired = !buffer->taken && kept >= SPARES_KEPT;
         buffer->taken = false;
-        if (buffer->doomed) {
+        if (buffer->expired) {
             *link = buffer->work.next;
         } else {
             link = &buffer->work.next;
@@ -171,10 +171,10 @@ static void doom_idle_spares(struct sh_work **link)
 
 void sh_port_trim(struct sh_port *port)
 {
-    doom_idle_spares(&port->spare_buffers[false]);
-    doom_idle_spares(&port->spare_buffers[true]);
+    expire_idle_spares(&port->spare_buffers[false]);
+    expire_idle_spares(&port->spare_buffers[true]);
     for (struct sh_buffer **link = &port->buffers, *buffer; (buffer = *link);) {
-        if (!buffer->doomed) {
+        if (!buffer->expired) {
             link = &buffer->next_made;
             continue;
         }
@@ -204,7 +204,7 @@ void sh_port_finished(struct sh_work *work)
     transfer->context = NULL;
     channel->transfers--;
     channel->silence_ns = 0;
-    port->stirred = true;
+    port->progressed = true;
 }
 
 void sh_port_failed(struct sh_port *port, struct sh_channel *channel, const char *reason)
@@ -265,14 +265,14 @@ static void retry_backlog(struct sh_port *port)
 
 bool sh_port_poll(struct sh_port *port)
 {
-    sh_channels_flush(port, SH_URGENCY_POLL);
-    port->stirred = false;
+    sh_channels_flush(port, SH_FLUSH_AT_POLL);
+    port->progressed = false;
     int earlier_errno = begin_call();
     bool active = sh_network.transport->poll(port->endpoint);
-    end_call(port, earlier_errno, !port->stirred);
-    connect_first_contacts(port);
+    end_call(port, earlier_errno, !port->progressed);
+    connect_pending(port);
     if (port->backlog)
         retry_backlog(port);
-    sh_channels_flush(port, SH_URGENCY_NOW);
-    return active || port->stirred;
+    sh_channels_flush(port, SH_FLUSH_NOW);
+    return active || port->progressed;
 }

@@ -16,8 +16,8 @@ struct sh_buffer {
     struct sh_work work; /* first, so that the work leads back to its buffer */
     struct sh_buffer *next_made;
     size_t capacity;
-    bool taken;  /* since the last trim */
-    bool doomed; /* during a trim */
+    bool taken;   /* since the last trim */
+    bool expired; /* during a trim */
     uint64_t words[];
 };
 
@@ -39,7 +39,7 @@ struct sh_traffic {
     uint64_t operations, requests, replies, acknowledgements, transfers;
 };
 
-struct sh_first_contact;
+struct sh_pending_connect;
 
 struct sh_port {
     pthread_mutex_t lock;
@@ -48,30 +48,30 @@ struct sh_port {
     unsigned contexts;
     struct sh_endpoint *endpoint;
 
-    struct sh_channel **by_pe;   /* written for contacted PEs only */
-    struct sh_channel *channels; /* all of them */
-    struct sh_channel *pending;  /* those that may have something to send */
-    enum sh_urgency urgency;     /* no channel's is higher */
-    uint64_t load;               /* of unacknowledged requests */
+    struct sh_channel **by_pe;       /* written for contacted PEs only */
+    struct sh_channel *channels;     /* all of them */
+    struct sh_channel *pending;      /* those that may have something to send */
+    enum sh_flush_priority priority; /* no channel's is higher */
+    uint64_t credits_used;           /* by unacknowledged requests */
     unsigned open_batches;
 
-    struct sh_first_contact *first_contacts; /* of this poll, to be connected when it returns */
+    struct sh_pending_connect *pending_connects; /* of this poll, to be connected when it returns */
 
     struct sh_buffer *buffers;
     struct sh_work *spare_buffers[2];       /* usual and large */
     struct sh_work *backlog, **backlog_end; /* work that the transport was too busy to start */
     uint64_t backlog_pass;
     unsigned unfinished;
-    bool stirred; /* something arrived or finished during this poll */
+    bool progressed; /* something arrived or finished during this poll */
 
     struct sh_transfer transfers[SH_MAX_TRANSFERS];
     uint64_t transfer_serial;
     struct sh_extent_region *regions[SH_SEGMENT_COUNT][SH_MAX_EXTENTS];
 
     /* Shared with the progress thread, which reads the times without the lock. */
-    _Atomic uint64_t attended_ns; /* when the program last used the port; 0 if it sleeps */
-    _Atomic uint64_t swept_ns;
-    bool watched; /* the thread sleeps on the descriptor, and not for a short time only */
+    _Atomic uint64_t active_ns; /* when the program last used the port; 0 if it sleeps */
+    _Atomic uint64_t flushed_ns;
+    bool armed; /* the thread sleeps on the descriptor, and not for a backoff only */
 
     struct {
         bool happened;
@@ -97,8 +97,8 @@ struct sh_network {
     const struct sh_job *job;
     const struct sh_transport *transport;
     struct sh_transport_traits traits;
-    size_t largest_data;   /* in one record */
-    bool endpoints_meddle; /* opening one changes the process's signals or environment */
+    size_t largest_data;          /* in one record */
+    bool endpoints_alter_process; /* opening one changes the process's signals or environment */
     struct sh_port *ports[SH_MAX_PORTS];
     atomic_uint port_count;
     atomic_bool stopping; /* peers may now close their ends */

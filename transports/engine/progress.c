@@ -1,6 +1,7 @@
 /* A thread that sleeps on a descriptor is woken by every message, which would double the latency
- * of a PE that is polling anyway. So while the program attends a port, the progress thread leaves
- * the descriptor alone and only looks in after a nap, to see whether the program is still there. */
+ * of a PE that is polling anyway. So while the program is active on a port, the progress thread
+ * leaves the descriptor alone and only looks in after a backoff, to see whether the program is
+ * still there. */
 #include "transports/engine/progress.h"
 
 #include "base/machine.h"
@@ -17,12 +18,12 @@
 
 enum {
     NS_PER_SECOND = 1000000000,
-    SHORTEST_NAP_NS = 100000,
-    LONGEST_NAP_NS = 4000000, /* each one takes the CPU from the PE for a moment */
+    SHORTEST_BACKOFF_NS = 100000,
+    LONGEST_BACKOFF_NS = 4000000, /* each one takes the CPU from the PE for a moment */
     /* With more PEs than CPUs, a polling PE is often off its CPU for this long. */
-    CROWDED_NAP_NS = 2000000,
-    SWEEP_EVERY_NS = 1000000,
-    INSIST_AFTER_NS = 10000000,
+    CROWDED_BACKOFF_NS = 2000000,
+    FLUSH_EVERY_NS = 1000000,
+    BLOCK_AFTER_NS = 10000000,
     CHECK_PEERS_EVERY_NS = 250000000,
     POLLS_PER_TURN = 16,
     SHORTAGE_NS = 1000000000,
@@ -35,7 +36,7 @@ static const uint64_t failure_grace_ns = 3ULL * NS_PER_SECOND;
 
 static pthread_t thread;
 static int doorbell;
-static atomic_bool leaving;
+static atomic_bool must_stop;
 
 /* Counts the polls that did something. Waiters sleep on it. */
 static atomic_uint events;
@@ -54,7 +55,7 @@ void sh_progress_wake(void)
     eventfd_write(doorbell, 1);
 }
 
-static void announce(void)
+static void wake_waiters(void)
 {
     /* Sequentially consistent, as is the sleeper's side, so that one of the two sees the other. */
     atomic_fetch_add(&events, 1);
@@ -62,10 +63,10 @@ static void announce(void)
         syscall(SYS_futex, &events, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
-static void sweep(struct sh_port *port, uint64_t now)
+static void flush_on_timer(struct sh_port *port, uint64_t now)
 {
-    sh_channels_flush(port, SH_URGENCY_SWEEP);
-    atomic_store_explicit(&port->swept_ns, now, memory_order_relaxed);
+    sh_channels_flush(port, SH_FLUSH_ON_TIMER);
+    atomic_store_explicit(&port->flushed_ns, now, memory_order_relaxed);
 }
 
 static bool is_older(const _Atomic uint64_t *time_ns, uint64_t now, uint64_t age_ns)
@@ -75,30 +76,30 @@ static bool is_older(const _Atomic uint64_t *time_ns, uint64_t now, uint64_t age
 
 /* The program's side */
 
-static void attend_at(struct sh_port *port, uint64_t now)
+static void mark_active_at(struct sh_port *port, uint64_t now)
 {
-    atomic_store_explicit(&port->attended_ns, now, memory_order_relaxed);
-    if (port->watched) {
-        port->watched = false;
-        atomic_store_explicit(&port->swept_ns, now, memory_order_relaxed);
+    atomic_store_explicit(&port->active_ns, now, memory_order_relaxed);
+    if (port->armed) {
+        port->armed = false;
+        atomic_store_explicit(&port->flushed_ns, now, memory_order_relaxed);
         sh_progress_wake();
     }
 }
 
-void sh_progress_attend(struct sh_port *port)
+void sh_progress_mark_active(struct sh_port *port)
 {
     if (port->index)
         own_ports |= 1ULL << port->index;
-    attend_at(port, sh_now_ns());
+    mark_active_at(port, sh_now_ns());
 }
 
 static void poll_at(struct sh_port *port, uint64_t now)
 {
-    attend_at(port, now);
-    if (is_older(&port->swept_ns, now, SWEEP_EVERY_NS))
-        sweep(port, now);
+    mark_active_at(port, now);
+    if (is_older(&port->flushed_ns, now, FLUSH_EVERY_NS))
+        flush_on_timer(port, now);
     if (sh_port_poll(port))
-        announce();
+        wake_waiters();
 }
 
 void sh_progress_poll(struct sh_port *port)
@@ -121,9 +122,9 @@ static void poll_if_free(struct sh_port *port, uint64_t now, bool waiting)
         pthread_mutex_trylock(&port->lock))
         return;
     if (waiting)
-        sh_channels_flush(port, SH_URGENCY_WAIT);
+        sh_channels_flush(port, SH_FLUSH_BEFORE_WAIT);
     poll_at(port, now);
-    if (port->index && !port->load && !port->unfinished)
+    if (port->index && !port->credits_used && !port->unfinished)
         own_ports &= ~(1ULL << port->index);
     sh_port_unlock(port);
 }
@@ -149,11 +150,11 @@ static bool poll_for_waiter(uint64_t now, bool waiting)
 static bool sleep_for_waiter(uint64_t ns)
 {
     unsigned count = atomic_load(&sh_network.port_count);
-    bool attended = false;
+    bool was_active = false;
     for (unsigned index = 0; index < count; index++)
         if ((own_ports | 1) >> index & 1)
-            attended |= atomic_exchange(&sh_network.ports[index]->attended_ns, 0) != 0;
-    if (attended)
+            was_active |= atomic_exchange(&sh_network.ports[index]->active_ns, 0) != 0;
+    if (was_active)
         sh_progress_wake();
     struct timespec limit = duration(ns);
     atomic_fetch_add(&sleepers, 1);
@@ -191,7 +192,7 @@ static void check_failure(struct sh_port *port, uint64_t elapsed_ns)
 
 static void check_silence(struct sh_channel *channel, uint64_t elapsed_ns)
 {
-    if (!sh_channel_load(channel) && !channel->transfers) {
+    if (!sh_channel_credits_used(channel) && !channel->transfers) {
         channel->silence_ns = 0;
         return;
     }
@@ -213,7 +214,7 @@ static void check_ports(void)
         sh_port_lock(port);
         check_memory(port, CHECK_PEERS_EVERY_NS);
         check_failure(port, CHECK_PEERS_EVERY_NS);
-        if (port->load || port->unfinished)
+        if (port->credits_used || port->unfinished)
             for (struct sh_channel *channel = port->channels; channel; channel = channel->next)
                 check_silence(channel, CHECK_PEERS_EVERY_NS);
         sh_port_trim(port);
@@ -223,73 +224,73 @@ static void check_ports(void)
 
 /* The progress thread */
 
-struct rest {
+struct poll_set {
     struct pollfd descriptors[1 + SH_MAX_PORTS];
     nfds_t count;
-    bool nap;      /* some port needs another look soon */
-    bool restless; /* or at once */
+    bool again_soon; /* some port needs another look soon */
+    bool again_now;  /* or at once */
     bool saw_traffic;
 };
 
-static bool is_attended(const struct sh_port *port, uint64_t now)
+static bool is_active(const struct sh_port *port, uint64_t now)
 {
-    return !is_older(&port->attended_ns, now,
-                     sh_wait_is_crowded() ? CROWDED_NAP_NS : SHORTEST_NAP_NS);
+    return !is_older(&port->active_ns, now,
+                     sh_wait_is_crowded() ? CROWDED_BACKOFF_NS : SHORTEST_BACKOFF_NS);
 }
 
-static void watch(struct sh_port *port, struct rest *rest)
+static void arm(struct sh_port *port, struct poll_set *set)
 {
     int descriptor = sh_network.transport->arm(port->endpoint);
     if (descriptor >= 0)
-        rest->descriptors[rest->count++] = (struct pollfd){.fd = descriptor, .events = POLLIN};
-    port->watched = descriptor >= 0;
-    rest->restless |= descriptor == SH_ARM_AGAIN;
+        set->descriptors[set->count++] = (struct pollfd){.fd = descriptor, .events = POLLIN};
+    port->armed = descriptor >= 0;
+    set->again_now |= descriptor == SH_ARM_AGAIN;
     /* Not every transport signals when it can go on with a send. */
-    rest->nap |= descriptor == SH_ARM_NEVER || port->unfinished;
+    set->again_soon |= descriptor == SH_ARM_NEVER || port->unfinished;
 }
 
-static void serve(struct sh_port *port, uint64_t now, struct rest *rest)
+static void serve(struct sh_port *port, uint64_t now, struct poll_set *set)
 {
-    if (is_attended(port, now) && !is_older(&port->swept_ns, now, 2 * SWEEP_EVERY_NS)) {
-        rest->nap = true;
+    if (is_active(port, now) && !is_older(&port->flushed_ns, now, 2 * FLUSH_EVERY_NS)) {
+        set->again_soon = true;
         return;
     }
     /* Whoever holds the lock is most likely polling. Queueing behind it would only slow it down. */
-    if (is_older(&port->swept_ns, now, INSIST_AFTER_NS)) {
+    if (is_older(&port->flushed_ns, now, BLOCK_AFTER_NS)) {
         sh_port_lock(port);
     } else if (pthread_mutex_trylock(&port->lock)) {
-        rest->nap = true;
+        set->again_soon = true;
         return;
     }
-    port->watched = false;
+    port->armed = false;
     for (int polls = 0; polls < POLLS_PER_TURN && sh_port_poll(port); polls++)
-        rest->saw_traffic = true;
-    sweep(port, now);
-    if (is_attended(port, now))
-        rest->nap = true;
+        set->saw_traffic = true;
+    flush_on_timer(port, now);
+    if (is_active(port, now))
+        set->again_soon = true;
     else
-        watch(port, rest);
+        arm(port, set);
     sh_port_unlock(port);
 }
 
-static uint64_t next_nap(uint64_t last_ns)
+static uint64_t next_backoff(uint64_t last_ns)
 {
     if (sh_wait_is_crowded())
-        return CROWDED_NAP_NS;
-    if (last_ns < SHORTEST_NAP_NS)
-        return SHORTEST_NAP_NS;
+        return CROWDED_BACKOFF_NS;
+    if (last_ns < SHORTEST_BACKOFF_NS)
+        return SHORTEST_BACKOFF_NS;
     uint64_t longer_ns = last_ns + last_ns / 2;
-    return longer_ns < LONGEST_NAP_NS ? longer_ns : LONGEST_NAP_NS;
+    return longer_ns < LONGEST_BACKOFF_NS ? longer_ns : LONGEST_BACKOFF_NS;
 }
 
 /* Returns whether a port ended it. That counts as traffic even if a poll reports none, as when a
  * provider emulates RDMA. */
-static bool take_rest(struct rest *rest, uint64_t ns)
+static bool sleep_on(struct poll_set *set, uint64_t ns)
 {
     struct timespec limit = duration(ns);
-    int ready = ppoll(rest->descriptors, rest->count, &limit, NULL);
+    int ready = ppoll(set->descriptors, set->count, &limit, NULL);
     eventfd_t rings;
-    if (ready > 0 && rest->descriptors[0].revents) {
+    if (ready > 0 && set->descriptors[0].revents) {
         eventfd_read(doorbell, &rings);
         ready--;
     }
@@ -300,26 +301,26 @@ static void *run(void *unused)
 {
     (void)unused;
     bool woken_by_port = false;
-    uint64_t nap_ns = 0, checked_ns = sh_now_ns();
-    while (!atomic_load(&leaving)) {
+    uint64_t backoff_ns = 0, checked_ns = sh_now_ns();
+    while (!atomic_load(&must_stop)) {
         uint64_t now = sh_now_ns();
         if (now - checked_ns >= CHECK_PEERS_EVERY_NS) {
             checked_ns = now;
             check_ports();
         }
-        struct rest rest = {.descriptors = {{.fd = doorbell, .events = POLLIN}},
-                            .count = 1,
-                            .saw_traffic = woken_by_port};
+        struct poll_set set = {.descriptors = {{.fd = doorbell, .events = POLLIN}},
+                               .count = 1,
+                               .saw_traffic = woken_by_port};
         unsigned count = atomic_load(&sh_network.port_count);
         for (unsigned index = 0; index < count; index++)
-            serve(sh_network.ports[index], now, &rest);
+            serve(sh_network.ports[index], now, &set);
 
-        if (rest.saw_traffic)
-            announce();
+        if (set.saw_traffic)
+            wake_waiters();
 
-        nap_ns = rest.nap ? next_nap(nap_ns) : 0;
-        uint64_t rest_ns = rest.nap ? nap_ns : checked_ns + CHECK_PEERS_EVERY_NS - now;
-        woken_by_port = take_rest(&rest, rest.restless ? 0 : rest_ns);
+        backoff_ns = set.again_soon ? next_backoff(backoff_ns) : 0;
+        uint64_t timeout_ns = set.again_soon ? backoff_ns : checked_ns + CHECK_PEERS_EVERY_NS - now;
+        woken_by_port = sleep_on(&set, set.again_now ? 0 : timeout_ns);
     }
     return NULL;
 }
@@ -330,7 +331,7 @@ void sh_progress_start(void)
     doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (doorbell < 0)
         sh_die(NULL, "cannot create an event descriptor: %m; raise ulimit -n");
-    atomic_store(&leaving, false);
+    atomic_store(&must_stop, false);
     thread = sh_thread_start("symheap-net", run, NULL);
     sh_wait_set_network(&hooks);
 }
@@ -338,7 +339,7 @@ void sh_progress_start(void)
 void sh_progress_stop(void)
 {
     sh_wait_set_network(NULL);
-    atomic_store(&leaving, true);
+    atomic_store(&must_stop, true);
     sh_progress_wake();
     pthread_join(thread, NULL);
     close(doorbell);

@@ -16,7 +16,7 @@ void sh_progress_wake(void);
 
 /* Call after sending on the port or leaving a batch open there. The progress thread finishes the
  * job if the caller does not come back. */
-void sh_progress_attend(struct sh_port *port);
+void sh_progress_mark_active(struct sh_port *port);
 
 /* Polls once, and sends what has been held long enough. */
 void sh_progress_poll(struct sh_port *port);

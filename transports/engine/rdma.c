@@ -66,11 +66,11 @@ static const struct sh_extent_key *remote_key(struct sh_net_context *context,
             return known;
 
     struct sh_packed_key packed;
-    *sh_context_request(context, channel, SH_WORD, sizeof packed) =
+    *sh_net_context_request(context, channel, SH_WORD, sizeof packed) =
         sh_record_head(SH_RECORD_KEY, (struct sh_place){segment, extent});
     sh_channel_await_reply(channel,
                            (struct sh_awaited_reply){(char *)&packed, 0, sizeof packed, 1});
-    sh_context_await_and_unlock(channel);
+    sh_await_all_and_unlock(channel);
     sh_port_lock(channel->port);
 
     struct sh_extent_key *key = sh_alloc(1, sizeof *key);
@@ -141,7 +141,7 @@ static size_t start_one(struct sh_net_context *context, struct sh_channel *chann
     if (kind == SH_WORK_WRITE)
         atomic_store_explicit(&context->writing, true, memory_order_relaxed);
     sh_port_submit(port, &transfer->work);
-    sh_progress_attend(port);
+    sh_progress_mark_active(port);
     return transfer->work.size;
 }
 
@@ -150,8 +150,8 @@ size_t sh_rdma_start(struct sh_net_context *context, struct sh_channel *channel,
 {
     /* A transfer would overtake the batches that a fence has put before it. */
     if (atomic_load_explicit(&context->fenced, memory_order_relaxed) &&
-        context->tickets[channel->pe] > atomic_load(&channel->acknowledged)) {
-        sh_context_await_and_unlock(channel);
+        context->last_issued[channel->pe] > atomic_load(&channel->acknowledged)) {
+        sh_await_all_and_unlock(channel);
         sh_port_lock(channel->port);
     }
     size_t done = 0;

@@ -53,10 +53,10 @@ void sh_net_start(const struct sh_job *job)
                sh_network.traits.name, error.text);
     sh_debug("network: %s on %s, messages of up to %s", sh_network.traits.name,
              sh_network.traits.device, sh_size_text(sh_network.traits.message_size).text);
-    sh_publish_address(port);
+    sh_address_publish(port);
     job->exchange();
     size_t size;
-    free(sh_peer_address(0, &size)); /* if all agree with PE 0, all agree */
+    free(sh_address_look_up(0, &size)); /* if all agree with PE 0, all agree */
     sh_progress_start();
 }
 
