@@ -1,18 +1,37 @@
 noinst_LTLIBRARIES += transports/libtransports.la
+
+# engine/
 transports_libtransports_la_SOURCES = \
+	transports/engine/address.c transports/engine/address.h \
+	transports/engine/await.c transports/engine/await.h \
 	transports/engine/batch.c transports/engine/batch.h \
+	transports/engine/buffer.c transports/engine/buffer.h \
 	transports/engine/channel.c transports/engine/channel.h \
 	transports/engine/context.c transports/engine/context.h \
+	transports/engine/context_setup.c \
+	transports/engine/describe.c \
 	transports/engine/descriptors.c transports/engine/descriptors.h \
-	transports/modules/loader.c transports/modules/loader.h \
+	transports/engine/endpoint.c transports/engine/endpoint.h \
 	transports/engine/local.h \
-	transports/modules/module.h \
-	transports/engine/startup.c transports/engine/net.h \
+	transports/engine/net.h \
 	transports/engine/operations.c \
 	transports/engine/port.c transports/engine/port.h \
-	transports/modules/process_state.c transports/modules/process_state.h \
 	transports/engine/progress.c transports/engine/progress.h \
-	transports/engine/rdma.c transports/engine/rdma.h
+	transports/engine/quiet.c \
+	transports/engine/rdma.c transports/engine/rdma.h \
+	transports/engine/receive.c transports/engine/receive.h \
+	transports/engine/registration.c transports/engine/registration.h \
+	transports/engine/send.c transports/engine/send.h \
+	transports/engine/startup.c \
+	transports/engine/state.c transports/engine/state.h \
+	transports/engine/watchdog.c transports/engine/watchdog.h \
+	transports/engine/work.c transports/engine/work.h
+
+# modules/: the contract and the loader are part of the library, and each transport is loaded.
+transports_libtransports_la_SOURCES += \
+	transports/modules/loader.c transports/modules/loader.h \
+	transports/modules/module.h \
+	transports/modules/process_state.c transports/modules/process_state.h
 transports_libtransports_la_CPPFLAGS = $(AM_CPPFLAGS) -DSH_MODULES_DIR='"$(pkglibdir)"' \
 	-DSH_MODULES_FROM_BINDIR='"$(call relative_path,$(bindir),$(pkglibdir))"'
 
@@ -34,6 +53,8 @@ transports_ofi_la_LDFLAGS = $(TRANSPORT_LDFLAGS)
 transports_ofi_la_LIBADD = $(LIBFABRIC_LIBS)
 endif
 
+# Tests
+
 # Libtool makes a module only if it has a path to install it to, though this one never is.
 check_LTLIBRARIES += tests/network/reorder.la
 tests_network_reorder_la_SOURCES = tests/network/reorder.c
@@ -43,6 +64,7 @@ if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/batch
 tests_unit_batch_LDADD = transports/libtransports.la base/libbase.la $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/channel
-tests_unit_channel_LDADD = transports/libtransports.la memheap/libmemheap.la base/libbase.la \
-	$(CMOCKA_LIBS)
+ENGINE_TEST_LIBS = transports/libtransports.la memheap/libmemheap.la sshmem/libsshmem.la \
+	base/libbase.la $(CMOCKA_LIBS)
+tests_unit_channel_LDADD = $(ENGINE_TEST_LIBS)
 endif

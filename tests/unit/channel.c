@@ -1,8 +1,10 @@
 /* A port's channels and buffers over a transport that sends nowhere. */
-#include "transports/engine/channel.h"
-
+#include "transports/engine/buffer.h"
 #include "transports/engine/context.h"
-#include "transports/engine/rdma.h"
+#include "transports/engine/endpoint.h"
+#include "transports/engine/receive.h"
+#include "transports/engine/state.h"
+#include "transports/engine/work.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -12,17 +14,9 @@
 
 enum { PES = 3, BATCHES = 6, ROUNDS = 20000 };
 
-struct sh_space sh_space;
 static uint64_t word; /* all the symmetric memory there is */
 static struct sh_port *port;
 static jmp_buf refusal;
-
-bool sh_rdma_pack_key(struct sh_channel *channel, enum sh_segment segment, size_t extent,
-                      struct sh_packed_key *key)
-{
-    (void)channel, (void)segment, (void)extent, (void)key;
-    return false;
-}
 
 static unsigned waits;
 
@@ -170,15 +164,15 @@ static void only_idle_spare_buffers_are_freed(void **state)
     enum { BUFFERS = 100, BUSY = 10 };
     struct sh_buffer *buffers[BUFFERS];
     for (size_t i = 0; i < BUFFERS; i++)
-        buffers[i] = sh_port_take_buffer(port, 1);
+        buffers[i] = sh_buffer_take(port, 1);
     port->unfinished = BUFFERS;
     for (size_t i = BUSY; i < BUFFERS; i++) {
         buffers[i]->work.channel = sh_channel_of(port, 1, 0);
-        sh_port_finished(&buffers[i]->work);
+        sh_work_finished(&buffers[i]->work);
     }
-    sh_port_trim(port);
+    sh_buffers_trim(port);
     assert_int_equal(count_buffers(), BUFFERS);
-    sh_port_trim(port);
+    sh_buffers_trim(port);
     assert_in_range(count_buffers(), BUSY + 1, BUSY + 4);
 }
 

@@ -69,7 +69,8 @@ SH_INLINE size_t sh_record_padded(size_t bytes)
     return (bytes + SH_WORD - 1) & ~(size_t)(SH_WORD - 1);
 }
 
-/* What the decoder works on. */
+/* What the decoder works on. Its upcalls run under the port's lock, within the transport's poll.
+ * They may allocate, register memory and start sends, but never wait, poll or connect. */
 struct sh_batch_target {
     const struct sh_view *segments; /* SH_SEGMENT_COUNT of them */
     size_t largest_reply;

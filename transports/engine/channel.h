@@ -19,6 +19,14 @@ struct sh_awaited_reply {
     uint32_t block, blocks;
 };
 
+/* A batch that overtook an earlier one. */
+struct sh_out_of_order_batch {
+    struct sh_out_of_order_batch *next;
+    struct sh_batch_header header;
+    size_t size;
+    char records[];
+};
+
 struct sh_extent_key;
 
 struct sh_channel {
@@ -83,45 +91,16 @@ SH_INLINE bool sh_channel_lacks_credits(const struct sh_channel *channel)
            channel->port->credits_used > SH_PORT_WINDOW;
 }
 
-/* Sends the open batch, if any, and opens one with room for at least `bytes`. */
-void sh_channel_open_batch(struct sh_channel *channel, size_t bytes);
-
-/* Space for a record, whose size is a multiple of a word. */
-SH_INLINE uint64_t *sh_channel_append(struct sh_channel *channel, size_t bytes)
+/* Acquire, to see the replies that came before the acknowledgement. Needs no lock. */
+SH_INLINE bool sh_channel_is_acknowledged(const struct sh_channel *channel, uint64_t upto)
 {
-    if (SH_UNLIKELY(bytes > channel->room))
-        sh_channel_open_batch(channel, bytes);
-    uint64_t *record = channel->cursor;
-    channel->cursor += bytes / SH_WORD;
-    channel->room -= bytes;
-    return record;
+    return atomic_load_explicit(&channel->acknowledged, memory_order_acquire) >= upto;
 }
 
 /* Notes where the reply to the request just appended goes. */
 void sh_channel_await_reply(struct sh_channel *channel, struct sh_awaited_reply reply);
 
-/* Sends the open batch, or an empty one. */
-void sh_channel_send(struct sh_channel *channel);
-
-/* Sends the open batch, whose last `size` bytes are read from `tail` instead of its buffer. */
-void sh_channel_send_with_tail(struct sh_channel *channel, const void *tail, size_t size);
-
-/* Makes sure that the requests up to `upto` have left, and will be acknowledged promptly. */
-void sh_channel_request_ack(struct sh_channel *channel, uint64_t upto);
-
-/* Has the next batch leave no later than `priority` says. */
-void sh_channel_schedule(struct sh_channel *channel, enum sh_flush_priority priority);
-
-void sh_channels_flush_slowly(struct sh_port *port, enum sh_flush_priority least);
-
-/* Sends on every channel whose priority is at least `least`. */
-SH_INLINE void sh_channels_flush(struct sh_port *port, enum sh_flush_priority least)
-{
-    if (port->priority >= least)
-        sh_channels_flush_slowly(port, least);
-}
-
-/* For the transport. */
-void sh_channels_receive(struct sh_port *port, const void *message, size_t size);
+/* Delivers the reply to the oldest unanswered request. False if none of that size is awaited. */
+bool sh_channel_take_reply(struct sh_channel *channel, const void *data, size_t size);
 
 #endif

@@ -1,18 +1,18 @@
 /* A context records, for the channels of one port, how far each has to be acknowledged before the
- * context is quiet. All but the set-up calls need the port's lock. */
+ * context is quiet. All calls need the port's lock. */
 #ifndef SH_TRANSPORTS_ENGINE_CONTEXT_H
 #define SH_TRANSPORTS_ENGINE_CONTEXT_H
 
-#include "transports/engine/channel.h"
-#include "transports/engine/net.h"
+#include "transports/engine/await.h"
+#include "transports/engine/send.h"
 
 struct sh_net_context {
     struct sh_port *port;
     uint64_t *last_issued; /* by PE, its channel's `issued`; 0 unless it is in `targets` */
     int *targets;
     size_t target_count;
-    atomic_bool busy; /* quiet has something to do; read without the lock */
-    pthread_mutex_t quiet_lock;
+    atomic_bool busy;           /* quiet has something to do; read without the lock */
+    pthread_mutex_t quiet_lock; /* taken before the port's lock */
 
     bool in_session;
     atomic_bool fenced;  /* since it was last quiet */
@@ -30,9 +30,6 @@ SH_INLINE struct sh_channel *sh_net_context_channel(struct sh_net_context *conte
         return channel;
     return sh_net_context_connect(context, pe);
 }
-
-/* Waits until the windows are open and the open batch has room. May drop the lock. */
-void sh_await_room(struct sh_channel *channel, size_t bytes);
 
 /* A context that pushes this often without a quiet is taken to need no prompt acknowledgements,
  * which halves the messages of collectives. */
@@ -57,15 +54,5 @@ SH_INLINE uint64_t *sh_net_context_request(struct sh_net_context *context,
     context->last_issued[channel->pe] = channel->issued;
     return record;
 }
-
-/* Waits until all requests so far on the channel are done, and returns without the lock. */
-void sh_await_all_and_unlock(struct sh_channel *channel);
-
-/* Waits until the channel's sends so far have read their tails. May drop the lock. */
-void sh_await_tails(struct sh_channel *channel);
-
-/* Checks that `pe` uses our transport. Returns its address, for the caller to free. */
-void *sh_address_look_up(int pe, size_t *size);
-void sh_address_publish(const struct sh_port *port);
 
 #endif

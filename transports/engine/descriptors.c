@@ -1,6 +1,6 @@
 #include "transports/engine/descriptors.h"
 
-#include "transports/engine/port.h"
+#include "transports/engine/state.h"
 
 #include <dirent.h>
 #include <sys/resource.h>

@@ -2,8 +2,11 @@
 #include "base/machine.h"
 #include "base/range.h"
 #include "base/settings.h"
+#include "transports/engine/await.h"
+#include "transports/engine/net.h"
 #include "transports/engine/progress.h"
 #include "transports/engine/rdma.h"
+#include "transports/engine/state.h"
 
 /* One operation, from taking the port's lock to dropping it. */
 struct operation {

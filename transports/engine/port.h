@@ -9,17 +9,7 @@
 
 #include <pthread.h>
 
-enum { SH_MAX_PORTS = 64, SH_MAX_TRANSFERS = 32 };
-
-/* A message being filled or sent. */
-struct sh_buffer {
-    struct sh_work work; /* first, so that the work leads back to its buffer */
-    struct sh_buffer *next_made;
-    size_t capacity;
-    bool taken;   /* since the last trim */
-    bool expired; /* during a trim */
-    uint64_t words[];
-};
+enum { SH_MAX_TRANSFERS = 32 };
 
 /* An RDMA transfer under way. */
 struct sh_transfer {
@@ -39,6 +29,7 @@ struct sh_traffic {
     uint64_t operations, requests, replies, acknowledgements, transfers;
 };
 
+struct sh_buffer;
 struct sh_pending_connect;
 
 struct sh_port {
@@ -93,23 +84,6 @@ struct sh_port {
     unsigned char address[SH_MAX_ADDRESS];
 };
 
-struct sh_network {
-    const struct sh_job *job;
-    const struct sh_transport *transport;
-    struct sh_transport_traits traits;
-    size_t largest_data;          /* in one record */
-    bool endpoints_alter_process; /* opening one changes the process's signals or environment */
-    struct sh_port *ports[SH_MAX_PORTS];
-    atomic_uint port_count;
-    atomic_bool stopping; /* peers may now close their ends */
-};
-
-extern SH_HIDDEN struct sh_network sh_network;
-
-/* Adds a port to sh_network. One thread at a time. NULL on failure. */
-struct sh_port *sh_port_open(struct sh_error *error);
-void sh_port_close(struct sh_port *port);
-
 void sh_port_lock_slowly(struct sh_port *port);
 
 SH_INLINE void sh_port_lock(struct sh_port *port)
@@ -122,30 +96,5 @@ SH_INLINE void sh_port_unlock(struct sh_port *port)
 {
     pthread_mutex_unlock(&port->lock);
 }
-
-/* The rest need the lock. */
-
-/* Gives the channel a route, unless it has one. Not from the transport's callbacks. */
-void sh_port_connect(struct sh_port *port, struct sh_channel *channel, const void *address,
-                     size_t size);
-/* The same from the receive callback. What the channel sends meanwhile waits in the backlog. */
-void sh_port_connect_after_poll(struct sh_port *port, struct sh_channel *channel,
-                                const void *address, size_t size);
-
-/* One of at least `size` bytes. */
-struct sh_buffer *sh_port_take_buffer(struct sh_port *port, size_t size);
-
-/* Frees the spare buffers that nothing has taken since the last call, bar a few. */
-void sh_port_trim(struct sh_port *port);
-
-/* Starts the work now or later, on its channel's route. */
-void sh_port_submit(struct sh_port *port, struct sh_work *work);
-
-/* Receives and executes what has arrived. Returns whether anything happened. */
-bool sh_port_poll(struct sh_port *port);
-
-/* For the transport. */
-void sh_port_finished(struct sh_work *work);
-void sh_port_failed(struct sh_port *port, struct sh_channel *channel, const char *reason);
 
 #endif

@@ -7,7 +7,10 @@
 #include "base/machine.h"
 #include "base/settings.h"
 #include "base/thread.h"
-#include "transports/engine/channel.h"
+#include "transports/engine/endpoint.h"
+#include "transports/engine/send.h"
+#include "transports/engine/state.h"
+#include "transports/engine/watchdog.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -24,15 +27,8 @@ enum {
     CROWDED_BACKOFF_NS = 2000000,
     FLUSH_EVERY_NS = 1000000,
     BLOCK_AFTER_NS = 10000000,
-    CHECK_PEERS_EVERY_NS = 250000000,
-    POLLS_PER_TURN = 16,
-    SHORTAGE_NS = 1000000000,
-    REFUSALS_PER_WORK = 8
+    POLLS_PER_TURN = 16
 };
-
-/* A connection also breaks when a PE ends the job on purpose. The launcher gets this long to end
- * us with the real cause. */
-static const uint64_t failure_grace_ns = 3ULL * NS_PER_SECOND;
 
 static pthread_t thread;
 static int doorbell;
@@ -163,65 +159,6 @@ static bool sleep_for_waiter(uint64_t ns)
     return note_events();
 }
 
-/* Lack of memory, and dead peers */
-
-/* Near a limit, malloc also leaves ENOMEM behind when its second try works. So it is a shortage
- * only while refusals far outnumber the work that gets done. */
-static void check_memory(struct sh_port *port, uint64_t elapsed_ns)
-{
-    bool starved = port->shortage.refusals > REFUSALS_PER_WORK * port->shortage.finished;
-    port->shortage.age_ns = starved ? port->shortage.age_ns + elapsed_ns : 0;
-    port->shortage.refusals = port->shortage.finished = 0;
-    if (port->shortage.age_ns >= SHORTAGE_NS || port->failure.lacked_memory)
-        sh_die(NULL,
-               "%s cannot get the memory that it needs%s%s; raise ulimit -v, -d or -l, or have the "
-               "program use less memory or fewer private contexts",
-               sh_network.traits.name, port->failure.happened ? ": " : "", port->failure.reason);
-}
-
-static void check_failure(struct sh_port *port, uint64_t elapsed_ns)
-{
-    if (!port->failure.happened || (port->failure.age_ns += elapsed_ns) < failure_grace_ns)
-        return;
-    if (port->failure.pe < 0)
-        sh_die(NULL, "%s failed: %s; check the network", sh_network.traits.name,
-               port->failure.reason);
-    sh_die(NULL, "lost the connection to PE %d (%s: %s); check that PE, its host and the network",
-           port->failure.pe, sh_network.traits.name, port->failure.reason);
-}
-
-static void check_silence(struct sh_channel *channel, uint64_t elapsed_ns)
-{
-    if (!sh_channel_credits_used(channel) && !channel->transfers) {
-        channel->silence_ns = 0;
-        return;
-    }
-    double timeout = sh_settings.peer_timeout;
-    if (timeout > 0 && (double)channel->silence_ns > timeout * NS_PER_SECOND)
-        sh_die(NULL,
-               "PE %d has not answered for %g s; check its host and the network, or raise "
-               "SYMHEAP_PEER_TIMEOUT",
-               channel->pe, timeout);
-    channel->silence_ns += elapsed_ns;
-}
-
-/* Time is counted in checks, so a job that was suspended as a whole does not blame its peers. */
-static void check_ports(void)
-{
-    unsigned count = atomic_load(&sh_network.port_count);
-    for (unsigned index = 0; index < count && !atomic_load(&sh_network.stopping); index++) {
-        struct sh_port *port = sh_network.ports[index];
-        sh_port_lock(port);
-        check_memory(port, CHECK_PEERS_EVERY_NS);
-        check_failure(port, CHECK_PEERS_EVERY_NS);
-        if (port->credits_used || port->unfinished)
-            for (struct sh_channel *channel = port->channels; channel; channel = channel->next)
-                check_silence(channel, CHECK_PEERS_EVERY_NS);
-        sh_port_trim(port);
-        sh_port_unlock(port);
-    }
-}
-
 /* The progress thread */
 
 struct poll_set {
@@ -304,9 +241,9 @@ static void *run(void *unused)
     uint64_t backoff_ns = 0, checked_ns = sh_now_ns();
     while (!atomic_load(&must_stop)) {
         uint64_t now = sh_now_ns();
-        if (now - checked_ns >= CHECK_PEERS_EVERY_NS) {
+        if (now - checked_ns >= SH_WATCHDOG_PERIOD_NS) {
             checked_ns = now;
-            check_ports();
+            sh_watchdog_check();
         }
         struct poll_set set = {.descriptors = {{.fd = doorbell, .events = POLLIN}},
                                .count = 1,
@@ -319,7 +256,8 @@ static void *run(void *unused)
             wake_waiters();
 
         backoff_ns = set.again_soon ? next_backoff(backoff_ns) : 0;
-        uint64_t timeout_ns = set.again_soon ? backoff_ns : checked_ns + CHECK_PEERS_EVERY_NS - now;
+        uint64_t timeout_ns =
+            set.again_soon ? backoff_ns : checked_ns + SH_WATCHDOG_PERIOD_NS - now;
         woken_by_port = sleep_on(&set, set.again_now ? 0 : timeout_ns);
     }
     return NULL;

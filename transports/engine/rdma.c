@@ -2,9 +2,11 @@
 
 #include "base/machine.h"
 #include "base/range.h"
+#include "transports/engine/await.h"
 #include "transports/engine/progress.h"
-
-#include <stdlib.h>
+#include "transports/engine/registration.h"
+#include "transports/engine/state.h"
+#include "transports/engine/work.h"
 
 /* Short enough to finish well within the peer timeout. */
 enum { LARGEST_TRANSFER = 16 << 20 };
@@ -22,39 +24,6 @@ static struct position position_of(struct sh_place place)
         if (offset < extent.size)
             return (struct position){index, offset, extent.size - offset};
     }
-}
-
-/* Registers an extent when RDMA first touches it. */
-static const struct sh_extent_region *own_region(struct sh_port *port, enum sh_segment segment,
-                                                 size_t index)
-{
-    struct sh_extent_region *entry = port->regions[segment][index];
-    if (entry)
-        return entry;
-    entry = port->regions[segment][index] = sh_alloc(1, sizeof *entry);
-    struct sh_extent extent = sh_extent_at(segment, index);
-    if (sh_network.traits.pins)
-        sh_extent_pin(segment, index);
-    entry->region =
-        sh_network.transport->add_region(port->endpoint, sh_space.own[segment].base + extent.offset,
-                                         extent.size, SH_WORK_READ, &entry->key);
-    if (!entry->region) {
-        entry->key.size = 0;
-        sh_debug("cannot register %s with %s, so messages carry its data; raise ulimit -l",
-                 sh_size_text(extent.size).text, sh_network.traits.name);
-    }
-    if (sh_network.traits.pins && segment != SH_SEGMENT_HEAP)
-        sh_extents_keep_inheritable();
-    return entry;
-}
-
-bool sh_rdma_pack_key(struct sh_channel *channel, enum sh_segment segment, size_t extent,
-                      struct sh_packed_key *key)
-{
-    if (extent >= sh_extent_count(segment))
-        return false;
-    *key = own_region(channel->port, segment, extent)->key;
-    return true;
 }
 
 static const struct sh_extent_key *remote_key(struct sh_net_context *context,
@@ -90,7 +59,7 @@ static bool cover_locally(struct sh_port *port, struct sh_transfer *transfer)
     if (sh_locate(work->local, 1, &place)) {
         struct position position = position_of(place);
         work->size = sh_min(work->size, position.rest);
-        work->region = own_region(port, place.segment, position.extent)->region;
+        work->region = sh_registration_of(port, place.segment, position.extent)->region;
         return work->region;
     }
     if (!sh_network.traits.local_regions)
@@ -140,7 +109,7 @@ static size_t start_one(struct sh_net_context *context, struct sh_channel *chann
     atomic_store_explicit(&context->busy, true, memory_order_relaxed);
     if (kind == SH_WORK_WRITE)
         atomic_store_explicit(&context->writing, true, memory_order_relaxed);
-    sh_port_submit(port, &transfer->work);
+    sh_work_submit(port, &transfer->work);
     sh_progress_mark_active(port);
     return transfer->work.size;
 }

@@ -1,4 +1,4 @@
-/* Zero-copy transfers, and the keys and registrations behind them. All calls need the port's lock,
+/* Zero-copy transfers, and asking peers for the keys to them. All calls need the port's lock,
  * and those that wait drop it meanwhile. */
 #ifndef SH_TRANSPORTS_ENGINE_RDMA_H
 #define SH_TRANSPORTS_ENGINE_RDMA_H
@@ -13,9 +13,5 @@ size_t sh_rdma_start(struct sh_net_context *context, struct sh_channel *channel,
 /* Waits for the transfers that the context has started so far: on one channel, or on all (NULL). */
 void sh_rdma_await(const struct sh_net_context *context, const struct sh_channel *channel);
 bool sh_rdma_is_busy(const struct sh_net_context *context);
-
-/* Answers a peer's request for a key. False if there is no such extent. */
-bool sh_rdma_pack_key(struct sh_channel *channel, enum sh_segment segment, size_t extent,
-                      struct sh_packed_key *key);
 
 #endif

@@ -1,9 +1,12 @@
 /* Starting and stopping the network. */
-#include "transports/engine/net.h"
-
-#include "transports/engine/context.h"
+#include "transports/engine/address.h"
 #include "transports/engine/descriptors.h"
+#include "transports/engine/endpoint.h"
+#include "transports/engine/net.h"
 #include "transports/engine/progress.h"
+#include "transports/engine/receive.h"
+#include "transports/engine/state.h"
+#include "transports/engine/work.h"
 #include "transports/modules/loader.h"
 #include "transports/modules/process_state.h"
 
@@ -25,7 +28,7 @@ static void open_transport(const struct sh_job *job)
         .device = sh_extents_device(),
         .alloc = sh_alloc,
         .received = sh_channels_receive,
-        .finished = sh_port_finished,
+        .finished = sh_work_finished,
         .failed = sh_port_failed,
     };
     struct sh_error error;

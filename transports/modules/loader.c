@@ -2,13 +2,13 @@
 
 #include "base/settings.h"
 #include "config.h"
-#include "transports/engine/net.h"
 #include "transports/modules/process_state.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #ifndef HAVE_UCX
@@ -128,22 +128,14 @@ const struct sh_transport *sh_transport_open(const struct sh_transport_host *hos
     return NULL;
 }
 
-void sh_net_describe(void (*print)(const char *name, const char *text))
+const char *sh_transport_name(size_t index)
 {
-    static const struct sh_transport_host host = {.npes = 2, .alloc = sh_alloc};
-    bool taken = false;
-    for (const struct module *module = modules; module < modules + MODULE_COUNT; module++) {
-        struct sh_transport_traits traits;
-        struct sh_error reason;
-        char line[sizeof reason.text + 32];
-        const struct sh_transport *transport = open_module(module, &host, &traits, &reason);
-        if (transport) {
-            snprintf(line, sizeof line, "%s%s", traits.name, taken ? "" : " (auto takes this)");
-            transport->close();
-            taken = true;
-        } else {
-            snprintf(line, sizeof line, "not usable: %s", reason.text);
-        }
-        print(module->name, line);
-    }
+    return index < MODULE_COUNT ? modules[index].name : NULL;
+}
+
+const struct sh_transport *sh_transport_open_at(size_t index, const struct sh_transport_host *host,
+                                                struct sh_transport_traits *traits,
+                                                struct sh_error *error)
+{
+    return open_module(&modules[index], host, traits, error);
 }

@@ -10,8 +10,9 @@
  *
  * A module may call `received`, `finished` and `failed` from within its network library's own
  * callbacks, where most calls into that library are unsafe. So each of the three makes only the
- * calls into the module that it lists, even when it ends the job. Above all, none of them polls,
- * which UCX forbids, or connects, which makes UCX 1.13 move the buffer that it is still reading.
+ * calls into the module that it lists. Above all, none of them polls, which UCX forbids, or
+ * connects, which makes UCX 1.13 move the buffer that it is still reading. They run under the
+ * port's lock, so none of them waits or ends the job either, unless `alloc` finds no memory.
  * tests/network/reorder.c enforces this. */
 #ifndef SH_TRANSPORTS_MODULES_MODULE_H
 #define SH_TRANSPORTS_MODULES_MODULE_H

@@ -1,0 +1,116 @@
+#include "transports/engine/receive.h"
+
+#include "transports/engine/registration.h"
+#include "transports/engine/send.h"
+#include "transports/engine/state.h"
+#include "transports/engine/work.h"
+
+#include <stdlib.h>
+
+/* Replies ignore the window: the peer's own window has already counted them. So executing a batch
+ * never waits, and two PEs that flood each other cannot deadlock. */
+static void *make_reply(struct sh_channel *channel, size_t size)
+{
+    void *data = sh_channel_append_data(channel, SH_RECORD_REPLY, size);
+    if (channel->priority != SH_FLUSH_NOW)
+        sh_channel_schedule(channel, SH_FLUSH_NOW);
+    return data;
+}
+
+static bool take_address(struct sh_channel *channel, const void *address, size_t size)
+{
+    if (size == 0 || size > SH_MAX_ADDRESS)
+        return false;
+    sh_port_connect_after_poll(channel->port, channel, address, size);
+    return true;
+}
+
+static _Noreturn void refuse(int pe, const char *fault)
+{
+    sh_die(NULL, "refused a message from PE %d that %s; run the same program on every PE", pe,
+           fault);
+}
+
+static void take_acknowledgement(struct sh_channel *channel, uint64_t executed)
+{
+    uint64_t earlier = atomic_load_explicit(&channel->acknowledged, memory_order_relaxed);
+    if (executed == earlier)
+        return;
+    if (executed < earlier || executed > channel->sent)
+        refuse(channel->pe, "acknowledges what was never sent");
+    channel->port->credits_used -= executed - earlier;
+    /* Release: a waiter that sees this also sees the replies that came before it. */
+    atomic_store_explicit(&channel->acknowledged, executed, memory_order_release);
+    if (executed == channel->sent && channel->buffer && !channel->in_session)
+        sh_channel_schedule(channel, SH_FLUSH_NOW);
+}
+
+static void execute(struct sh_channel *channel, const struct sh_batch_header *header,
+                    const void *records, size_t size)
+{
+    const struct sh_batch_target target = {
+        .segments = sh_space.own,
+        .largest_reply = sh_network.largest_data,
+        .reply = make_reply,
+        .take_reply = sh_channel_take_reply,
+        .take_address = take_address,
+        .pack_key = sh_registration_pack_key,
+    };
+    channel->batches_executed++;
+    const char *fault = sh_batch_execute(&target, channel, records, size);
+    if (fault)
+        refuse(channel->pe, fault);
+    /* The sender's quiet promises that every PE can see the stores that we acknowledge. */
+    sh_cpu_complete_stores();
+    channel->executed = header->issued;
+    if (channel->executed != channel->executed_told)
+        sh_channel_schedule(channel, header->acknowledge ? header->acknowledge : SH_FLUSH_ON_TIMER);
+    take_acknowledgement(channel, header->executed);
+}
+
+static void keep_for_later(struct sh_channel *channel, const struct sh_batch_header *header,
+                           const void *records, size_t size)
+{
+    struct sh_out_of_order_batch **link = &channel->out_of_order;
+    while (*link && (*link)->header.sequence < header->sequence)
+        link = &(*link)->next;
+    /* The copy would stay at the head of the list for ever, and hide the batches behind it. */
+    if (*link && (*link)->header.sequence == header->sequence)
+        refuse(channel->pe, "came twice");
+    struct sh_out_of_order_batch *batch = sh_alloc(1, sizeof *batch + size);
+    batch->header = *header;
+    batch->size = size;
+    memcpy(batch->records, records, size);
+    batch->next = *link;
+    *link = batch;
+}
+
+void sh_channels_receive(struct sh_port *port, const void *message, size_t size)
+{
+    struct sh_batch_header header = {.pe = UINT32_MAX};
+    if (size >= sizeof header)
+        memcpy(&header, message, sizeof header);
+    if (header.pe >= (uint32_t)sh_network.job->npes || header.port >= SH_MAX_PORTS ||
+        header.acknowledge > SH_FLUSH_NOW)
+        sh_die(NULL, "refused a message that no PE of this job sent; keep others off this network");
+    const char *records = (const char *)message + sizeof header;
+    size -= sizeof header;
+
+    struct sh_channel *channel = sh_channel_of(port, (int)header.pe, header.port);
+    channel->silence_ns = 0;
+    port->progressed = true;
+    if (header.sequence < channel->batches_executed)
+        refuse(channel->pe, "came twice");
+    if (header.sequence > channel->batches_executed) {
+        keep_for_later(channel, &header, records, size);
+        return;
+    }
+    execute(channel, &header, records, size);
+    while (channel->out_of_order &&
+           channel->out_of_order->header.sequence == channel->batches_executed) {
+        struct sh_out_of_order_batch *batch = channel->out_of_order;
+        execute(channel, &batch->header, batch->records, batch->size);
+        channel->out_of_order = batch->next;
+        free(batch);
+    }
+}

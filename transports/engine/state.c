@@ -1,0 +1,3 @@
+#include "transports/engine/state.h"
+
+struct sh_network sh_network;

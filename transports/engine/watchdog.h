@@ -1,0 +1,11 @@
+/* The periodic check of every port for dead peers, lack of memory and idle buffers. */
+#ifndef SH_TRANSPORTS_ENGINE_WATCHDOG_H
+#define SH_TRANSPORTS_ENGINE_WATCHDOG_H
+
+/* The finest step of the peer timeout. A buffer that is idle for two checks is freed. */
+enum { SH_WATCHDOG_PERIOD_NS = 250000000 };
+
+/* For the progress thread, with no lock held. */
+void sh_watchdog_check(void);
+
+#endif
