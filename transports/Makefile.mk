@@ -12,6 +12,7 @@ transports_libtransports_la_SOURCES = \
 	transports/engine/describe.c \
 	transports/engine/descriptors.c transports/engine/descriptors.h \
 	transports/engine/endpoint.c transports/engine/endpoint.h \
+	transports/engine/fatal.c transports/engine/fatal.h \
 	transports/engine/local.h \
 	transports/engine/net.h \
 	transports/engine/operations.c \
@@ -67,4 +68,6 @@ check_PROGRAMS += tests/unit/channel
 ENGINE_TEST_LIBS = transports/libtransports.la memheap/libmemheap.la sshmem/libsshmem.la \
 	base/libbase.la $(CMOCKA_LIBS)
 tests_unit_channel_LDADD = $(ENGINE_TEST_LIBS)
+check_PROGRAMS += tests/unit/network_failures
+tests_unit_network_failures_LDADD = $(ENGINE_TEST_LIBS)
 endif

@@ -2,6 +2,7 @@
 #include "transports/engine/buffer.h"
 #include "transports/engine/context.h"
 #include "transports/engine/endpoint.h"
+#include "transports/engine/fatal.h"
 #include "transports/engine/receive.h"
 #include "transports/engine/state.h"
 #include "transports/engine/work.h"
@@ -16,7 +17,14 @@ enum { PES = 3, BATCHES = 6, ROUNDS = 20000 };
 
 static uint64_t word; /* all the symmetric memory there is */
 static struct sh_port *port;
-static jmp_buf refusal;
+static bool has_refused;
+
+/* Stands in for fatal.c, which records one failure in a process. */
+void sh_network_die_later(const char *format, ...)
+{
+    (void)format;
+    has_refused = true;
+}
 
 static unsigned waits;
 
@@ -38,11 +46,6 @@ static void close_endpoint(struct sh_endpoint *endpoint)
     (void)endpoint;
 }
 
-static void escape(void)
-{
-    longjmp(refusal, 1);
-}
-
 static int open_port(void **state)
 {
     (void)state;
@@ -52,7 +55,6 @@ static int open_port(void **state)
     sh_network = (struct sh_network){
         .job = &job, .transport = &transport, .traits.message_size = SH_MIN_MESSAGE};
     sh_space.own[SH_SEGMENT_HEAP] = (struct sh_view){sizeof word, (char *)&word};
-    sh_diag_set_fatal_hooks((struct sh_fatal_hooks){.before_message = escape});
     word = 0;
     port = sh_port_open(NULL);
     return 0;
@@ -81,10 +83,9 @@ static struct message numbered(uint64_t sequence)
 
 static bool accepts(const struct message *message, size_t size)
 {
-    if (setjmp(refusal))
-        return false;
+    has_refused = false;
     sh_channels_receive(port, message, size);
-    return true;
+    return !has_refused;
 }
 
 static size_t random_below(size_t limit)
@@ -93,13 +94,23 @@ static size_t random_below(size_t limit)
     return (size_t)nrand48(state) % limit;
 }
 
+/* In every other round, a batch that has been seen may come again. */
 static void batches_run_in_order_and_repeats_are_refused(void **state)
 {
     for (int round = 0; round < ROUNDS; round++) {
         bool seen[BATCHES + 1] = {false};
         for (uint64_t executed = 0; executed < BATCHES;) {
             struct message message = numbered(random_below(BATCHES));
-            assert_int_equal(accepts(&message, sizeof message), !seen[message.header.sequence]);
+            bool is_repeat = seen[message.header.sequence];
+            if (is_repeat && round % 2)
+                continue;
+            assert_int_equal(accepts(&message, sizeof message), !is_repeat);
+            if (is_repeat) { /* the channel executes nothing more */
+                message = numbered(executed);
+                sh_channels_receive(port, &message, sizeof message);
+                assert_int_equal(word, executed);
+                break;
+            }
             seen[message.header.sequence] = true;
             while (seen[executed])
                 executed++;
@@ -164,7 +175,7 @@ static void only_idle_spare_buffers_are_freed(void **state)
     enum { BUFFERS = 100, BUSY = 10 };
     struct sh_buffer *buffers[BUFFERS];
     for (size_t i = 0; i < BUFFERS; i++)
-        buffers[i] = sh_buffer_take(port, 1);
+        buffers[i] = sh_buffer_take(sh_channel_of(port, 1, 0), 1);
     port->unfinished = BUFFERS;
     for (size_t i = BUSY; i < BUFFERS; i++) {
         buffers[i]->work.channel = sh_channel_of(port, 1, 0);

@@ -1,5 +1,6 @@
 #include "transports/engine/buffer.h"
 
+#include "transports/engine/fatal.h"
 #include "transports/engine/state.h"
 
 #include <stdlib.h>
@@ -9,8 +10,9 @@ enum { USUAL_BUFFER = 32 << 10 };
 /* Of each size, so that a round trip after a pause allocates nothing. */
 enum { SPARES_KEPT = 4 };
 
-static struct sh_buffer *make_buffer(struct sh_port *port, size_t size)
+static struct sh_buffer *make_buffer(struct sh_channel *channel, size_t size)
 {
+    struct sh_port *port = channel->port;
     struct sh_buffer *buffer = sh_alloc(1, sizeof *buffer + size);
     buffer->work = (struct sh_work){.kind = SH_WORK_SEND, .local = buffer->words};
     buffer->capacity = size;
@@ -20,20 +22,23 @@ static struct sh_buffer *make_buffer(struct sh_port *port, size_t size)
     if (sh_network.traits.local_regions) {
         buffer->work.region = sh_network.transport->add_region(port->endpoint, buffer->words, size,
                                                                SH_WORK_SEND, NULL);
-        if (!buffer->work.region)
-            sh_die(NULL, "cannot register a message buffer with %s; raise ulimit -l",
-                   sh_network.traits.name);
+        if (!buffer->work.region) {
+            channel->broken = true;
+            sh_network_die_later("cannot register a message buffer with %s; raise ulimit -l",
+                                 sh_network.traits.name);
+        }
     }
     return buffer;
 }
 
-struct sh_buffer *sh_buffer_take(struct sh_port *port, size_t size)
+struct sh_buffer *sh_buffer_take(struct sh_channel *channel, size_t size)
 {
+    struct sh_port *port = channel->port;
     size_t largest = sh_network.traits.message_size;
     bool large = size > USUAL_BUFFER;
     struct sh_work *spare = port->spare_buffers[large];
     if (!spare)
-        return make_buffer(port, large || largest < USUAL_BUFFER ? largest : USUAL_BUFFER);
+        return make_buffer(channel, large || largest < USUAL_BUFFER ? largest : USUAL_BUFFER);
     port->spare_buffers[large] = spare->next;
     struct sh_buffer *buffer = (struct sh_buffer *)spare;
     buffer->taken = true;

@@ -2,7 +2,7 @@
 #ifndef SH_TRANSPORTS_ENGINE_BUFFER_H
 #define SH_TRANSPORTS_ENGINE_BUFFER_H
 
-#include "transports/engine/port.h"
+#include "transports/engine/channel.h"
 
 /* A message being filled or sent. */
 struct sh_buffer {
@@ -14,8 +14,9 @@ struct sh_buffer {
     uint64_t words[];
 };
 
-/* One of at least `size` bytes. */
-struct sh_buffer *sh_buffer_take(struct sh_port *port, size_t size);
+/* One of at least `size` bytes. If it cannot be registered, it can be filled all the same, but the
+ * channel is broken. */
+struct sh_buffer *sh_buffer_take(struct sh_channel *channel, size_t size);
 
 /* Makes it a spare. */
 void sh_buffer_give_back(struct sh_port *port, struct sh_buffer *buffer);

@@ -34,6 +34,7 @@ struct sh_channel {
     int pe;
     unsigned remote_port;
     struct sh_route *route;
+    bool broken; /* the job is ending for it, and until then it neither sends nor executes */
     struct sh_channel *next, *next_of_pe, *next_pending;
 
     /* The open batch. */

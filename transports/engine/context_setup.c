@@ -27,7 +27,7 @@ static struct sh_port *find_private_port(void)
         sh_debug("a private context has to share its network resources: %s", error.text);
         return best;
     }
-    sh_progress_wake();
+    sh_network_wake();
     return port;
 }
 

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 
 enum {
-    PER_ENDPOINT = 12,
+    PER_ENDPOINT = 12,   /* on TCP, with one peer, libfabric takes 11 and UCX 6 */
     SOCKETS_PER_PEER = 2 /* and as many for the peer's own private port, out of the free half */
 };
 

@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "base/thread.h"
 #include "transports/engine/endpoint.h"
+#include "transports/engine/fatal.h"
 #include "transports/engine/send.h"
 #include "transports/engine/state.h"
 #include "transports/engine/watchdog.h"
@@ -21,17 +22,18 @@
 
 enum {
     NS_PER_SECOND = 1000000000,
+    /* A backoff grows while the program stays active, and bounds how late the thread takes over. */
     SHORTEST_BACKOFF_NS = 100000,
     LONGEST_BACKOFF_NS = 4000000, /* each one takes the CPU from the PE for a moment */
     /* With more PEs than CPUs, a polling PE is often off its CPU for this long. */
     CROWDED_BACKOFF_NS = 2000000,
+    /* Many round trips, so that an acknowledgement usually finds a batch to ride in. */
     FLUSH_EVERY_NS = 1000000,
     BLOCK_AFTER_NS = 10000000,
     POLLS_PER_TURN = 16
 };
 
 static pthread_t thread;
-static int doorbell;
 static atomic_bool must_stop;
 
 /* Counts the polls that did something. Waiters sleep on it. */
@@ -44,11 +46,6 @@ static _Thread_local uint64_t own_ports;
 static struct timespec duration(uint64_t ns)
 {
     return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
-}
-
-void sh_progress_wake(void)
-{
-    eventfd_write(doorbell, 1);
 }
 
 static void wake_waiters(void)
@@ -78,7 +75,7 @@ static void mark_active_at(struct sh_port *port, uint64_t now)
     if (port->armed) {
         port->armed = false;
         atomic_store_explicit(&port->flushed_ns, now, memory_order_relaxed);
-        sh_progress_wake();
+        sh_network_wake();
     }
 }
 
@@ -151,7 +148,7 @@ static bool sleep_for_waiter(uint64_t ns)
         if ((own_ports | 1) >> index & 1)
             was_active |= atomic_exchange(&sh_network.ports[index]->active_ns, 0) != 0;
     if (was_active)
-        sh_progress_wake();
+        sh_network_wake();
     struct timespec limit = duration(ns);
     atomic_fetch_add(&sleepers, 1);
     syscall(SYS_futex, &events, FUTEX_WAIT_PRIVATE, events_seen, &limit, NULL, 0);
@@ -228,7 +225,7 @@ static bool sleep_on(struct poll_set *set, uint64_t ns)
     int ready = ppoll(set->descriptors, set->count, &limit, NULL);
     eventfd_t rings;
     if (ready > 0 && set->descriptors[0].revents) {
-        eventfd_read(doorbell, &rings);
+        eventfd_read(sh_network.doorbell, &rings);
         ready--;
     }
     return ready > 0;
@@ -245,7 +242,8 @@ static void *run(void *unused)
             checked_ns = now;
             sh_watchdog_check();
         }
-        struct poll_set set = {.descriptors = {{.fd = doorbell, .events = POLLIN}},
+        sh_network_die_if_failed();
+        struct poll_set set = {.descriptors = {{.fd = sh_network.doorbell, .events = POLLIN}},
                                .count = 1,
                                .saw_traffic = woken_by_port};
         unsigned count = atomic_load(&sh_network.port_count);
@@ -265,9 +263,10 @@ static void *run(void *unused)
 
 void sh_progress_start(void)
 {
+    /* Any wait calls these, so no wait may hold a port's lock. They never block on one, nor die. */
     static const struct sh_wait_network hooks = {poll_for_waiter, sleep_for_waiter};
-    doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (doorbell < 0)
+    sh_network.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (sh_network.doorbell < 0)
         sh_die(NULL, "cannot create an event descriptor: %m; raise ulimit -n");
     atomic_store(&must_stop, false);
     thread = sh_thread_start("symheap-net", run, NULL);
@@ -278,7 +277,8 @@ void sh_progress_stop(void)
 {
     sh_wait_set_network(NULL);
     atomic_store(&must_stop, true);
-    sh_progress_wake();
+    sh_network_wake();
     pthread_join(thread, NULL);
-    close(doorbell);
+    sh_network_die_if_failed(); /* since the thread last looked */
+    close(sh_network.doorbell);
 }

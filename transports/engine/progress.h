@@ -9,9 +9,6 @@
 void sh_progress_start(void);
 void sh_progress_stop(void);
 
-/* Has the progress thread look at all ports afresh. */
-void sh_progress_wake(void);
-
 /* The rest are for the program's threads, and need the port's lock. */
 
 /* Call after sending on the port or leaving a batch open there. The progress thread finishes the

@@ -1,5 +1,6 @@
 #include "transports/engine/receive.h"
 
+#include "transports/engine/fatal.h"
 #include "transports/engine/registration.h"
 #include "transports/engine/send.h"
 #include "transports/engine/state.h"
@@ -25,10 +26,11 @@ static bool take_address(struct sh_channel *channel, const void *address, size_t
     return true;
 }
 
-static _Noreturn void refuse(int pe, const char *fault)
+static void refuse(struct sh_channel *channel, const char *fault)
 {
-    sh_die(NULL, "refused a message from PE %d that %s; run the same program on every PE", pe,
-           fault);
+    channel->broken = true;
+    sh_network_die_later("refused a message from PE %d that %s; run the same program on every PE",
+                         channel->pe, fault);
 }
 
 static void take_acknowledgement(struct sh_channel *channel, uint64_t executed)
@@ -36,8 +38,10 @@ static void take_acknowledgement(struct sh_channel *channel, uint64_t executed)
     uint64_t earlier = atomic_load_explicit(&channel->acknowledged, memory_order_relaxed);
     if (executed == earlier)
         return;
-    if (executed < earlier || executed > channel->sent)
-        refuse(channel->pe, "acknowledges what was never sent");
+    if (executed < earlier || executed > channel->sent) {
+        refuse(channel, "acknowledges what was never sent");
+        return;
+    }
     channel->port->credits_used -= executed - earlier;
     /* Release: a waiter that sees this also sees the replies that came before it. */
     atomic_store_explicit(&channel->acknowledged, executed, memory_order_release);
@@ -58,8 +62,10 @@ static void execute(struct sh_channel *channel, const struct sh_batch_header *he
     };
     channel->batches_executed++;
     const char *fault = sh_batch_execute(&target, channel, records, size);
-    if (fault)
-        refuse(channel->pe, fault);
+    if (fault) {
+        refuse(channel, fault);
+        return;
+    }
     /* The sender's quiet promises that every PE can see the stores that we acknowledge. */
     sh_cpu_complete_stores();
     channel->executed = header->issued;
@@ -75,8 +81,10 @@ static void keep_for_later(struct sh_channel *channel, const struct sh_batch_hea
     while (*link && (*link)->header.sequence < header->sequence)
         link = &(*link)->next;
     /* The copy would stay at the head of the list for ever, and hide the batches behind it. */
-    if (*link && (*link)->header.sequence == header->sequence)
-        refuse(channel->pe, "came twice");
+    if (*link && (*link)->header.sequence == header->sequence) {
+        refuse(channel, "came twice");
+        return;
+    }
     struct sh_out_of_order_batch *batch = sh_alloc(1, sizeof *batch + size);
     batch->header = *header;
     batch->size = size;
@@ -91,22 +99,29 @@ void sh_channels_receive(struct sh_port *port, const void *message, size_t size)
     if (size >= sizeof header)
         memcpy(&header, message, sizeof header);
     if (header.pe >= (uint32_t)sh_network.job->npes || header.port >= SH_MAX_PORTS ||
-        header.acknowledge > SH_FLUSH_NOW)
-        sh_die(NULL, "refused a message that no PE of this job sent; keep others off this network");
+        header.acknowledge > SH_FLUSH_NOW) {
+        sh_network_die_later(
+            "refused a message that no PE of this job sent; keep others off this network");
+        return;
+    }
     const char *records = (const char *)message + sizeof header;
     size -= sizeof header;
 
     struct sh_channel *channel = sh_channel_of(port, (int)header.pe, header.port);
+    if (SH_UNLIKELY(channel->broken))
+        return;
     channel->silence_ns = 0;
     port->progressed = true;
-    if (header.sequence < channel->batches_executed)
-        refuse(channel->pe, "came twice");
+    if (header.sequence < channel->batches_executed) {
+        refuse(channel, "came twice");
+        return;
+    }
     if (header.sequence > channel->batches_executed) {
         keep_for_later(channel, &header, records, size);
         return;
     }
     execute(channel, &header, records, size);
-    while (channel->out_of_order &&
+    while (channel->out_of_order && !channel->broken &&
            channel->out_of_order->header.sequence == channel->batches_executed) {
         struct sh_out_of_order_batch *batch = channel->out_of_order;
         execute(channel, &batch->header, batch->records, batch->size);

@@ -14,7 +14,7 @@ enum {
 static void take_buffer(struct sh_channel *channel, size_t bytes)
 {
     struct sh_port *port = channel->port;
-    channel->buffer = sh_buffer_take(port, sizeof(struct sh_batch_header) + bytes);
+    channel->buffer = sh_buffer_take(channel, sizeof(struct sh_batch_header) + bytes);
     channel->cursor = channel->buffer->words + sizeof(struct sh_batch_header) / SH_WORD;
     channel->room = channel->buffer->capacity - sizeof(struct sh_batch_header);
     port->open_batches++;

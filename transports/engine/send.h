@@ -19,7 +19,8 @@ SH_INLINE uint64_t *sh_channel_append(struct sh_channel *channel, size_t bytes)
 }
 
 /* Appends a reply or an address, and returns the space for its data. */
-SH_INLINE void *sh_channel_append_data(struct sh_channel *channel, enum sh_record_kind kind, size_t size)
+SH_INLINE void *sh_channel_append_data(struct sh_channel *channel, enum sh_record_kind kind,
+                                       size_t size)
 {
     uint64_t *record = sh_channel_append(channel, SH_WORD + sh_record_padded(size));
     record[0] = sh_record_head(kind, (struct sh_place){.offset = size});

@@ -32,7 +32,7 @@ static void open_transport(const struct sh_job *job)
         .failed = sh_port_failed,
     };
     struct sh_error error;
-    sh_network = (struct sh_network){.job = job};
+    sh_network = (struct sh_network){.job = job, .doorbell = -1};
     sh_network.transport = sh_transport_open(&host, &sh_network.traits, &error);
     if (!sh_network.transport)
         sh_die(NULL,

@@ -20,8 +20,12 @@ struct sh_network {
     struct sh_port *ports[SH_MAX_PORTS];
     atomic_uint port_count;
     atomic_bool stopping; /* peers may now close their ends */
+    int doorbell;         /* an eventfd that ends the progress thread's sleep */
 };
 
 extern SH_HIDDEN struct sh_network sh_network;
+
+/* Has the progress thread look at all ports afresh. */
+void sh_network_wake(void);
 
 #endif

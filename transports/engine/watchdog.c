@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "transports/engine/buffer.h"
 #include "transports/engine/channel.h"
+#include "transports/engine/fatal.h"
 #include "transports/engine/state.h"
 
 enum { NS_PER_SECOND = 1000000000, SHORTAGE_NS = NS_PER_SECOND, REFUSALS_PER_WORK = 8 };
@@ -19,10 +20,10 @@ static void check_memory(struct sh_port *port, uint64_t elapsed_ns)
     port->shortage.age_ns = starved ? port->shortage.age_ns + elapsed_ns : 0;
     port->shortage.refusals = port->shortage.finished = 0;
     if (port->shortage.age_ns >= SHORTAGE_NS || port->failure.lacked_memory)
-        sh_die(NULL,
-               "%s cannot get the memory that it needs%s%s; raise ulimit -v, -d or -l, or have the "
-               "program use less memory or fewer private contexts",
-               sh_network.traits.name, port->failure.happened ? ": " : "", port->failure.reason);
+        sh_network_die_later(
+            "%s cannot get the memory that it needs%s%s; raise ulimit -v, -d or -l, or have the "
+            "program use less memory or fewer private contexts",
+            sh_network.traits.name, port->failure.happened ? ": " : "", port->failure.reason);
 }
 
 static void check_failure(struct sh_port *port, uint64_t elapsed_ns)
@@ -30,10 +31,12 @@ static void check_failure(struct sh_port *port, uint64_t elapsed_ns)
     if (!port->failure.happened || (port->failure.age_ns += elapsed_ns) < failure_grace_ns)
         return;
     if (port->failure.pe < 0)
-        sh_die(NULL, "%s failed: %s; check the network", sh_network.traits.name,
-               port->failure.reason);
-    sh_die(NULL, "lost the connection to PE %d (%s: %s); check that PE, its host and the network",
-           port->failure.pe, sh_network.traits.name, port->failure.reason);
+        sh_network_die_later("%s failed: %s; check the network", sh_network.traits.name,
+                             port->failure.reason);
+    else
+        sh_network_die_later(
+            "lost the connection to PE %d (%s: %s); check that PE, its host and the network",
+            port->failure.pe, sh_network.traits.name, port->failure.reason);
 }
 
 static void check_silence(struct sh_channel *channel, uint64_t elapsed_ns)
@@ -44,10 +47,10 @@ static void check_silence(struct sh_channel *channel, uint64_t elapsed_ns)
     }
     double timeout = sh_settings.peer_timeout;
     if (timeout > 0 && (double)channel->silence_ns > timeout * NS_PER_SECOND)
-        sh_die(NULL,
-               "PE %d has not answered for %g s; check its host and the network, or raise "
-               "SYMHEAP_PEER_TIMEOUT",
-               channel->pe, timeout);
+        sh_network_die_later(
+            "PE %d has not answered for %g s; check its host and the network, or raise "
+            "SYMHEAP_PEER_TIMEOUT",
+            channel->pe, timeout);
     channel->silence_ns += elapsed_ns;
 }
 

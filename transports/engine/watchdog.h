@@ -5,7 +5,7 @@
 /* The finest step of the peer timeout. A buffer that is idle for two checks is freed. */
 enum { SH_WATCHDOG_PERIOD_NS = 250000000 };
 
-/* For the progress thread, with no lock held. */
+/* Takes each port's lock in turn. A failure is left on record, as fatal.h has it. */
 void sh_watchdog_check(void);
 
 #endif

@@ -93,7 +93,7 @@ void sh_port_failed(struct sh_port *port, struct sh_channel *channel, const char
 static bool try_to_start(struct sh_port *port, struct sh_work *work)
 {
     work->route = work->channel->route;
-    if (!work->route)
+    if (SH_UNLIKELY(!work->route || work->channel->broken))
         return false;
     int earlier_errno = begin_call();
     enum sh_start_result result = sh_network.transport->start(port->endpoint, work);

@@ -11,9 +11,9 @@
 #include <string.h>
 
 enum {
-    MESSAGE = 16 << 10, /* the most that ofi_rxm sends in one piece */
-    RDMA_FROM = 16 << 10,
-    SOCKET_RDMA_FROM = 64 << 10,
+    MESSAGE = 16 << 10,          /* the most that ofi_rxm sends in one piece */
+    RDMA_FROM = 16 << 10,        /* what does not fit one message; not tuned on a real adapter */
+    SOCKET_RDMA_FROM = 64 << 10, /* later, since the kernel copies the data either way */
     RECEIVES = 32,
     COMPLETIONS_PER_POLL = 16
 };

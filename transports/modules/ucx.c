@@ -12,6 +12,7 @@ enum {
     /* Each fits one fragment of its kind of device, so UCX has nothing to reassemble. */
     RDMA_MESSAGE = 8128,
     TCP_MESSAGE = 257 << 10,
+    /* About two messages' worth. Not tuned on a real adapter. */
     RDMA_FROM = 16 << 10,
     TCP_COPIED_UP_TO = 2048,
     TCP_TAIL_FROM = 128 << 10, /* smaller puts gain more from sharing a message */
