@@ -1,9 +1,11 @@
 /* A port's channels and buffers over a transport that sends nowhere. */
-#include "transports/engine/channel.h"
-#include "base/upcalls.h"
-
+#include "transports/engine/buffer.h"
 #include "transports/engine/context.h"
-#include "transports/engine/rdma.h"
+#include "transports/engine/endpoint.h"
+#include "transports/engine/fatal.h"
+#include "transports/engine/receive.h"
+#include "transports/engine/state.h"
+#include "transports/engine/work.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,21 +15,20 @@
 
 enum { PES = 3, BATCHES = 6, ROUNDS = 20000 };
 
-struct sh_space sh_space;
 static uint64_t word; /* all the symmetric memory there is */
 static struct sh_port *port;
-static jmp_buf refusal;
+static bool has_refused;
 
-bool sh_rdma_pack_key(struct sh_channel *channel, enum sh_segment segment, size_t extent,
-                      struct sh_packed_key *key)
+/* Stands in for fatal.c, which records one failure in a process. */
+void sh_network_die_later(const char *format, ...)
 {
-    (void)channel, (void)segment, (void)extent, (void)key;
-    return false;
+    (void)format;
+    has_refused = true;
 }
 
 static unsigned waits;
 
-void sh_context_make_room(struct sh_channel *channel, size_t bytes)
+void sh_await_room(struct sh_channel *channel, size_t bytes)
 {
     (void)channel, (void)bytes;
     waits++;
@@ -45,11 +46,6 @@ static void close_endpoint(struct sh_endpoint *endpoint)
     (void)endpoint;
 }
 
-static void escape(void)
-{
-    longjmp(refusal, 1);
-}
-
 static int open_port(void **state)
 {
     (void)state;
@@ -59,7 +55,6 @@ static int open_port(void **state)
     sh_network = (struct sh_network){
         .job = &job, .transport = &transport, .traits.message_size = SH_MIN_MESSAGE};
     sh_space.own[SH_SEGMENT_HEAP] = (struct sh_view){sizeof word, (char *)&word};
-    sh_diag_set_fatal_hooks((struct sh_fatal_hooks){.before_message = escape});
     word = 0;
     port = sh_port_open(NULL);
     return 0;
@@ -88,10 +83,9 @@ static struct message numbered(uint64_t sequence)
 
 static bool accepts(const struct message *message, size_t size)
 {
-    if (setjmp(refusal))
-        return false;
+    has_refused = false;
     sh_channels_receive(port, message, size);
-    return true;
+    return !has_refused;
 }
 
 static size_t random_below(size_t limit)
@@ -100,13 +94,23 @@ static size_t random_below(size_t limit)
     return (size_t)nrand48(state) % limit;
 }
 
+/* In every other round, a batch that has been seen may come again. */
 static void batches_run_in_order_and_repeats_are_refused(void **state)
 {
     for (int round = 0; round < ROUNDS; round++) {
         bool seen[BATCHES + 1] = {false};
         for (uint64_t executed = 0; executed < BATCHES;) {
             struct message message = numbered(random_below(BATCHES));
-            assert_int_equal(accepts(&message, sizeof message), !seen[message.header.sequence]);
+            bool is_repeat = seen[message.header.sequence];
+            if (is_repeat && round % 2)
+                continue;
+            assert_int_equal(accepts(&message, sizeof message), !is_repeat);
+            if (is_repeat) { /* the channel executes nothing more */
+                message = numbered(executed);
+                sh_channels_receive(port, &message, sizeof message);
+                assert_int_equal(word, executed);
+                break;
+            }
             seen[message.header.sequence] = true;
             while (seen[executed])
                 executed++;
@@ -134,7 +138,7 @@ static void spoiled_headers_are_refused_or_harmless(void **state)
             }
         }
         assert_in_range(word, 0, BATCHES);
-        assert_int_equal(port->load, 0);
+        assert_int_equal(port->credits_used, 0);
         close_port(state);
         open_port(state);
     }
@@ -145,15 +149,15 @@ static void spoiled_headers_are_refused_or_harmless(void **state)
 static void a_full_port_holds_back_a_batch_with_room(void **state)
 {
     (void)state;
-    uint64_t tickets[PES] = {0};
+    uint64_t last_issued[PES] = {0};
     int targets[PES];
-    struct sh_net_context context = {.port = port, .tickets = tickets, .targets = targets};
+    struct sh_net_context context = {.port = port, .last_issued = last_issued, .targets = targets};
     struct sh_channel *channel = sh_channel_of(port, 1, 0);
     sh_channel_open_batch(channel, SH_WORD);
-    port->load = SH_PORT_WINDOW;
-    sh_context_request(&context, channel, SH_WORD, SH_WORD);
+    port->credits_used = SH_PORT_WINDOW;
+    sh_net_context_request(&context, channel, SH_WORD, SH_WORD);
     assert_int_equal(waits, 0);
-    sh_context_request(&context, channel, SH_WORD, SH_WORD);
+    sh_net_context_request(&context, channel, SH_WORD, SH_WORD);
     assert_int_equal(waits, 1);
 }
 
@@ -171,15 +175,15 @@ static void only_idle_spare_buffers_are_freed(void **state)
     enum { BUFFERS = 100, BUSY = 10 };
     struct sh_buffer *buffers[BUFFERS];
     for (size_t i = 0; i < BUFFERS; i++)
-        buffers[i] = sh_port_take_buffer(port, 1);
+        buffers[i] = sh_buffer_take(sh_channel_of(port, 1, 0), 1);
     port->unfinished = BUFFERS;
     for (size_t i = BUSY; i < BUFFERS; i++) {
         buffers[i]->work.channel = sh_channel_of(port, 1, 0);
-        sh_port_finished(&buffers[i]->work);
+        sh_work_finished(&buffers[i]->work);
     }
-    sh_port_trim(port);
+    sh_buffers_trim(port);
     assert_int_equal(count_buffers(), BUFFERS);
-    sh_port_trim(port);
+    sh_buffers_trim(port);
     assert_in_range(count_buffers(), BUSY + 1, BUSY + 4);
 }
 

@@ -7,7 +7,7 @@
 #include "transports/engine/port.h"
 
 enum {
-    /* Senders wait while this much load is unacknowledged, which bounds memory at both ends. */
+    /* Senders wait while this many credits are in use, which bounds memory at both ends. */
     SH_CHANNEL_WINDOW = 2 << 20,
     SH_PORT_WINDOW = 8 << 20
 };
@@ -19,6 +19,14 @@ struct sh_awaited_reply {
     uint32_t block, blocks;
 };
 
+/* A batch that overtook an earlier one. */
+struct sh_out_of_order_batch {
+    struct sh_out_of_order_batch *next;
+    struct sh_batch_header header;
+    size_t size;
+    char records[];
+};
+
 struct sh_extent_key;
 
 struct sh_channel {
@@ -26,20 +34,21 @@ struct sh_channel {
     int pe;
     unsigned remote_port;
     struct sh_route *route;
+    bool broken; /* the job is ending for it, and until then it neither sends nor executes */
     struct sh_channel *next, *next_of_pe, *next_pending;
 
     /* The open batch. */
     struct sh_buffer *buffer;
     uint64_t *cursor;
     size_t room; /* 0 without a buffer */
-    enum sh_urgency urgency;
-    enum sh_urgency acknowledge; /* what it will ask of the peer */
+    enum sh_flush_priority priority;
+    enum sh_flush_priority acknowledge; /* what it will ask of the peer */
     bool is_pending;
     bool in_session; /* if so, an acknowledgement does not release it */
 
-    /* Our requests, by cumulative load. */
+    /* Our requests, as running totals of credits. */
     uint64_t issued, sent;
-    uint64_t prompted;             /* up to here the peer has been asked to acknowledge promptly */
+    uint64_t ack_requested;        /* up to here the peer has been asked to acknowledge promptly */
     _Atomic uint64_t acknowledged; /* waiters read it without the lock */
     uint64_t batches_sent;
 
@@ -50,7 +59,7 @@ struct sh_channel {
     /* The peer's requests. */
     uint64_t executed, executed_told;
     uint64_t batches_executed;
-    struct sh_early_batch *early; /* those that overtook others, in sequence */
+    struct sh_out_of_order_batch *out_of_order; /* those that overtook others, in sequence */
 
     struct sh_extent_key *keys;
     unsigned transfers;
@@ -72,55 +81,27 @@ struct sh_extent_key {
 struct sh_channel *sh_channel_of(struct sh_port *port, int pe, unsigned remote_port);
 void sh_channel_free(struct sh_channel *channel);
 
-SH_INLINE uint64_t sh_channel_load(const struct sh_channel *channel)
+SH_INLINE uint64_t sh_channel_credits_used(const struct sh_channel *channel)
 {
     return channel->issued - atomic_load_explicit(&channel->acknowledged, memory_order_relaxed);
 }
 
-SH_INLINE bool sh_channel_is_held_back(const struct sh_channel *channel)
+SH_INLINE bool sh_channel_lacks_credits(const struct sh_channel *channel)
 {
-    return sh_channel_load(channel) > SH_CHANNEL_WINDOW || channel->port->load > SH_PORT_WINDOW;
+    return sh_channel_credits_used(channel) > SH_CHANNEL_WINDOW ||
+           channel->port->credits_used > SH_PORT_WINDOW;
 }
 
-/* Sends the open batch, if any, and opens one with room for at least `bytes`. */
-void sh_channel_open_batch(struct sh_channel *channel, size_t bytes);
-
-/* Space for a record, whose size is a multiple of a word. */
-SH_INLINE uint64_t *sh_channel_append(struct sh_channel *channel, size_t bytes)
+/* Acquire, to see the replies that came before the acknowledgement. Needs no lock. */
+SH_INLINE bool sh_channel_is_acknowledged(const struct sh_channel *channel, uint64_t upto)
 {
-    if (SH_UNLIKELY(bytes > channel->room))
-        sh_channel_open_batch(channel, bytes);
-    uint64_t *record = channel->cursor;
-    channel->cursor += bytes / SH_WORD;
-    channel->room -= bytes;
-    return record;
+    return atomic_load_explicit(&channel->acknowledged, memory_order_acquire) >= upto;
 }
 
 /* Notes where the reply to the request just appended goes. */
 void sh_channel_await_reply(struct sh_channel *channel, struct sh_awaited_reply reply);
 
-/* Sends the open batch, or an empty one. */
-void sh_channel_send(struct sh_channel *channel);
-
-/* Sends the open batch, whose last `size` bytes are read from `tail` instead of its buffer. */
-void sh_channel_send_with_tail(struct sh_channel *channel, const void *tail, size_t size);
-
-/* Makes sure that the requests up to `ticket` have left, and will be acknowledged promptly. */
-void sh_channel_prompt(struct sh_channel *channel, uint64_t ticket);
-
-/* Has the next batch leave no later than `urgency` says. */
-void sh_channel_schedule(struct sh_channel *channel, enum sh_urgency urgency);
-
-void sh_channels_flush_slowly(struct sh_port *port, enum sh_urgency least);
-
-/* Sends on every channel whose urgency is at least `least`. */
-SH_INLINE void sh_channels_flush(struct sh_port *port, enum sh_urgency least)
-{
-    if (port->urgency >= least)
-        sh_channels_flush_slowly(port, least);
-}
-
-/* For the transport. */
-void sh_channels_receive(struct sh_port *port, const void *message, size_t size);
+/* Delivers the reply to the oldest unanswered request. False if none of that size is awaited. */
+bool sh_channel_take_reply(struct sh_channel *channel, const void *data, size_t size);
 
 #endif

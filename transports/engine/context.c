@@ -1,43 +1,18 @@
 #include "transports/engine/context.h"
 
-#include "transports/engine/descriptors.h"
+#include "transports/engine/address.h"
+#include "transports/engine/net.h"
 #include "transports/engine/progress.h"
-#include "transports/engine/rdma.h"
+#include "transports/engine/work.h"
 
 #include <stdlib.h>
 
-/* What a PE publishes is its transport's name and then its address. */
-static const char published_name[] = "net";
-enum { NAME_SIZE = sizeof sh_network.traits.name };
-
-void sh_publish_address(const struct sh_port *port)
-{
-    char card[NAME_SIZE + SH_MAX_ADDRESS];
-    size_t name_size = strlen(sh_network.traits.name) + 1;
-    memcpy(card, sh_network.traits.name, name_size);
-    memcpy(card + name_size, port->address, port->address_size);
-    sh_network.job->publish(published_name, card, name_size + port->address_size);
-}
-
-void *sh_peer_address(int pe, size_t *size)
-{
-    char *card = sh_network.job->lookup(pe, published_name, size);
-    size_t name_size = strlen(sh_network.traits.name) + 1;
-    if (*size <= name_size || memcmp(card, sh_network.traits.name, name_size) != 0)
-        sh_die(NULL,
-               "this PE's transport is %s, but PE %d's is %.*s; give every PE the same "
-               "SYMHEAP_TRANSPORT, network settings and LD_LIBRARY_PATH",
-               sh_network.traits.name, pe, (int)strnlen(card, *size), card);
-    *size -= name_size;
-    return memmove(card, card + name_size, *size);
-}
-
-struct sh_channel *sh_context_connect(struct sh_net_context *context, int pe)
+struct sh_channel *sh_net_context_connect(struct sh_net_context *context, int pe)
 {
     struct sh_port *port = context->port;
     size_t size;
     sh_port_unlock(port); /* the launcher may have to ask another host */
-    void *address = sh_peer_address(pe, &size);
+    void *address = sh_address_look_up(pe, &size);
     sh_port_lock(port);
     struct sh_channel *channel = sh_channel_of(port, pe, 0);
     sh_port_connect(port, channel, address, size);
@@ -48,191 +23,13 @@ struct sh_channel *sh_context_connect(struct sh_net_context *context, int pe)
     return channel;
 }
 
-/* Creation */
-
-static pthread_mutex_t ports_lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* An unused private port, else a new one, else the least used. */
-static struct sh_port *find_private_port(void)
-{
-    unsigned count = atomic_load(&sh_network.port_count);
-    struct sh_port *best = sh_network.ports[count - 1];
-    for (unsigned index = 1; index < count; index++)
-        if (sh_network.ports[index]->contexts < best->contexts)
-            best = sh_network.ports[index];
-    if ((best->index && !best->contexts) || count == SH_MAX_PORTS)
-        return best;
-    struct sh_error error;
-    struct sh_port *port = sh_descriptors_suffice(count + 1, &error) ? sh_port_open(&error) : NULL;
-    if (!port) {
-        sh_debug("a private context has to share its network resources: %s", error.text);
-        return best;
-    }
-    sh_progress_wake();
-    return port;
-}
-
-struct sh_net_context *sh_net_context_create(bool exclusive)
-{
-    struct sh_net_context *context = sh_alloc(1, sizeof *context);
-    context->tickets = sh_alloc((size_t)sh_network.job->npes, sizeof *context->tickets);
-    context->targets = sh_alloc((size_t)sh_network.job->npes, sizeof *context->targets);
-    pthread_mutex_init(&context->quiet_lock, NULL);
-    pthread_mutex_lock(&ports_lock);
-    context->port = exclusive ? find_private_port() : sh_network.ports[0];
-    context->port->contexts++;
-    pthread_mutex_unlock(&ports_lock);
-    return context;
-}
-
-void sh_net_context_destroy(struct sh_net_context *context)
-{
-    sh_net_quiet(context);
-    pthread_mutex_lock(&ports_lock);
-    context->port->contexts--;
-    pthread_mutex_unlock(&ports_lock);
-    pthread_mutex_destroy(&context->quiet_lock);
-    free(context->tickets);
-    free(context->targets);
-    free(context);
-}
-
 void sh_net_context_session(struct sh_net_context *context, bool on, size_t total_ops)
 {
     sh_port_lock(context->port);
     context->in_session = on && total_ops > 1;
     if (!on)
-        sh_channels_flush(context->port, SH_URGENCY_WAIT);
-    sh_progress_attend(context->port);
-    sh_port_unlock(context->port);
-}
-
-/* Back-pressure */
-
-void sh_context_make_room(struct sh_channel *channel, size_t bytes)
-{
-    struct sh_port *port = channel->port;
-    if (channel->buffer && bytes > channel->room) {
-        channel->acknowledge = SH_URGENCY_NONE; /* the batch that follows it will ask */
-        sh_channel_send(channel);
-        sh_progress_poll(port); /* a PE that only ever sends still serves its peers */
-    }
-    struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
-    while (sh_channel_is_held_back(channel))
-        sh_progress_pause(port, &wait);
-}
-
-/* Completion */
-
-/* Acquire, to see the replies that came before the acknowledgement. */
-static bool is_done(const struct sh_channel *channel, uint64_t ticket)
-{
-    return atomic_load_explicit(&channel->acknowledged, memory_order_acquire) >= ticket;
-}
-
-static void await_and_unlock(struct sh_channel *channel, uint64_t ticket)
-{
-    sh_channel_prompt(channel, ticket);
-    sh_progress_attend(channel->port);
-    sh_port_unlock(channel->port);
-    struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
-    while (!is_done(channel, ticket))
-        sh_wait_pause(&wait);
-}
-
-void sh_context_await_and_unlock(struct sh_channel *channel)
-{
-    await_and_unlock(channel, channel->issued);
-}
-
-/* The acknowledgement ends the wait even if other threads keep adding tails. */
-void sh_context_await_tails(struct sh_channel *channel)
-{
-    uint64_t ticket = channel->sent;
-    struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
-    while (channel->tails && !is_done(channel, ticket))
-        sh_progress_pause(channel->port, &wait);
-}
-
-static void prompt_target(const struct sh_net_context *context, int pe)
-{
-    if (context->tickets[pe])
-        sh_channel_prompt(context->port->by_pe[pe], context->tickets[pe]);
-}
-
-static void await_target(const struct sh_net_context *context, int pe)
-{
-    struct sh_channel *channel = context->port->by_pe[pe];
-    if (context->tickets[pe] && !is_done(channel, context->tickets[pe])) {
-        await_and_unlock(channel, context->tickets[pe]);
-        sh_port_lock(context->port);
-    }
-}
-
-/* Other threads may have issued more meanwhile, and those targets stay. */
-static void forget_quiet_targets(struct sh_net_context *context)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < context->target_count; i++) {
-        int pe = context->targets[i];
-        if (is_done(context->port->by_pe[pe], context->tickets[pe]))
-            context->tickets[pe] = 0;
-        else
-            context->targets[kept++] = pe;
-    }
-    context->target_count = kept;
-    if (kept || sh_rdma_is_busy(context))
-        return;
-    atomic_store_explicit(&context->fenced, false, memory_order_relaxed);
-    atomic_store_explicit(&context->writing, false, memory_order_relaxed);
-    /* Release: a thread that finds nothing to do still sees the data that has been fetched. */
-    atomic_store_explicit(&context->busy, false, memory_order_release);
-}
-
-void sh_net_quiet(struct sh_net_context *context)
-{
-    if (!atomic_load_explicit(&context->busy, memory_order_acquire))
-        return;
-    pthread_mutex_lock(&context->quiet_lock); /* keeps `targets` in place while we wait */
-    sh_port_lock(context->port);
-    size_t count = context->target_count;
-    context->pushes = 0;
-    for (size_t i = 0; i < count; i++)
-        prompt_target(context, context->targets[i]);
-    for (size_t i = 0; i < count; i++)
-        await_target(context, context->targets[i]);
-    sh_rdma_await(context, NULL);
-    forget_quiet_targets(context);
-    sh_port_unlock(context->port);
-    pthread_mutex_unlock(&context->quiet_lock);
-}
-
-void sh_net_quiet_pes(struct sh_net_context *context, const int *pes, size_t count)
-{
-    if (!atomic_load_explicit(&context->busy, memory_order_acquire))
-        return;
-    sh_port_lock(context->port);
-    for (size_t i = 0; i < count; i++)
-        prompt_target(context, pes[i]);
-    for (size_t i = 0; i < count; i++) {
-        await_target(context, pes[i]);
-        if (context->port->by_pe[pes[i]])
-            sh_rdma_await(context, context->port->by_pe[pes[i]]);
-    }
-    sh_port_unlock(context->port);
-}
-
-/* Batches are executed in order, so only RDMA needs anything: writes under way finish here, and
- * the next transfer waits for the batches before it. */
-void sh_net_fence(struct sh_net_context *context)
-{
-    atomic_store_explicit(&context->fenced, true, memory_order_relaxed);
-    if (!atomic_load_explicit(&context->writing, memory_order_relaxed))
-        return;
-    sh_port_lock(context->port);
-    sh_rdma_await(context, NULL);
-    if (!sh_rdma_is_busy(context))
-        atomic_store_explicit(&context->writing, false, memory_order_relaxed);
+        sh_channels_flush(context->port, SH_FLUSH_BEFORE_WAIT);
+    sh_progress_mark_active(context->port);
     sh_port_unlock(context->port);
 }
 
@@ -242,9 +39,9 @@ void sh_net_push(struct sh_net_context *context, int pe)
     sh_port_lock(port);
     if (context->pushes < SH_PUSHES_WITHOUT_QUIET)
         context->pushes++;
-    if (context->tickets[pe] && context->tickets[pe] > port->by_pe[pe]->sent) {
+    if (context->last_issued[pe] && context->last_issued[pe] > port->by_pe[pe]->sent) {
         sh_channel_send(port->by_pe[pe]);
-        sh_progress_attend(port);
+        sh_progress_mark_active(port);
     }
     sh_port_unlock(port);
 }

@@ -9,17 +9,7 @@
 
 #include <pthread.h>
 
-enum { SH_MAX_PORTS = 64, SH_MAX_TRANSFERS = 32 };
-
-/* A message being filled or sent. */
-struct sh_buffer {
-    struct sh_work work; /* first, so that the work leads back to its buffer */
-    struct sh_buffer *next_made;
-    size_t capacity;
-    bool taken;  /* since the last trim */
-    bool doomed; /* during a trim */
-    uint64_t words[];
-};
+enum { SH_MAX_TRANSFERS = 32 };
 
 /* An RDMA transfer under way. */
 struct sh_transfer {
@@ -39,7 +29,8 @@ struct sh_traffic {
     uint64_t operations, requests, replies, acknowledgements, transfers;
 };
 
-struct sh_first_contact;
+struct sh_buffer;
+struct sh_pending_connect;
 
 struct sh_port {
     pthread_mutex_t lock;
@@ -48,30 +39,30 @@ struct sh_port {
     unsigned contexts;
     struct sh_endpoint *endpoint;
 
-    struct sh_channel **by_pe;   /* written for contacted PEs only */
-    struct sh_channel *channels; /* all of them */
-    struct sh_channel *pending;  /* those that may have something to send */
-    enum sh_urgency urgency;     /* no channel's is higher */
-    uint64_t load;               /* of unacknowledged requests */
+    struct sh_channel **by_pe;       /* written for contacted PEs only */
+    struct sh_channel *channels;     /* all of them */
+    struct sh_channel *pending;      /* those that may have something to send */
+    enum sh_flush_priority priority; /* no channel's is higher */
+    uint64_t credits_used;           /* by unacknowledged requests */
     unsigned open_batches;
 
-    struct sh_first_contact *first_contacts; /* of this poll, to be connected when it returns */
+    struct sh_pending_connect *pending_connects; /* of this poll, to be connected when it returns */
 
     struct sh_buffer *buffers;
     struct sh_work *spare_buffers[2];       /* usual and large */
     struct sh_work *backlog, **backlog_end; /* work that the transport was too busy to start */
     uint64_t backlog_pass;
     unsigned unfinished;
-    bool stirred; /* something arrived or finished during this poll */
+    bool progressed; /* something arrived or finished during this poll */
 
     struct sh_transfer transfers[SH_MAX_TRANSFERS];
     uint64_t transfer_serial;
     struct sh_extent_region *regions[SH_SEGMENT_COUNT][SH_MAX_EXTENTS];
 
     /* Shared with the progress thread, which reads the times without the lock. */
-    _Atomic uint64_t attended_ns; /* when the program last used the port; 0 if it sleeps */
-    _Atomic uint64_t swept_ns;
-    bool watched; /* the thread sleeps on the descriptor, and not for a short time only */
+    _Atomic uint64_t active_ns; /* when the program last used the port; 0 if it sleeps */
+    _Atomic uint64_t flushed_ns;
+    bool armed; /* the thread sleeps on the descriptor, and not for a backoff only */
 
     struct {
         bool happened;
@@ -93,23 +84,6 @@ struct sh_port {
     unsigned char address[SH_MAX_ADDRESS];
 };
 
-struct sh_network {
-    const struct sh_job *job;
-    const struct sh_transport *transport;
-    struct sh_transport_traits traits;
-    size_t largest_data;   /* in one record */
-    bool endpoints_meddle; /* opening one changes the process's signals or environment */
-    struct sh_port *ports[SH_MAX_PORTS];
-    atomic_uint port_count;
-    atomic_bool stopping; /* peers may now close their ends */
-};
-
-extern SH_HIDDEN struct sh_network sh_network;
-
-/* Adds a port to sh_network. One thread at a time. NULL on failure. */
-struct sh_port *sh_port_open(struct sh_error *error);
-void sh_port_close(struct sh_port *port);
-
 void sh_port_lock_slowly(struct sh_port *port);
 
 SH_INLINE void sh_port_lock(struct sh_port *port)
@@ -122,30 +96,5 @@ SH_INLINE void sh_port_unlock(struct sh_port *port)
 {
     pthread_mutex_unlock(&port->lock);
 }
-
-/* The rest need the lock. */
-
-/* Gives the channel a route, unless it has one. Not from the transport's callbacks. */
-void sh_port_connect(struct sh_port *port, struct sh_channel *channel, const void *address,
-                     size_t size);
-/* The same from the receive callback. What the channel sends meanwhile waits in the backlog. */
-void sh_port_connect_after_poll(struct sh_port *port, struct sh_channel *channel,
-                                const void *address, size_t size);
-
-/* One of at least `size` bytes. */
-struct sh_buffer *sh_port_take_buffer(struct sh_port *port, size_t size);
-
-/* Frees the spare buffers that nothing has taken since the last call, bar a few. */
-void sh_port_trim(struct sh_port *port);
-
-/* Starts the work now or later, on its channel's route. */
-void sh_port_submit(struct sh_port *port, struct sh_work *work);
-
-/* Receives and executes what has arrived. Returns whether anything happened. */
-bool sh_port_poll(struct sh_port *port);
-
-/* For the transport. */
-void sh_port_finished(struct sh_work *work);
-void sh_port_failed(struct sh_port *port, struct sh_channel *channel, const char *reason);
 
 #endif

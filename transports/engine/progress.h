@@ -9,14 +9,11 @@
 void sh_progress_start(void);
 void sh_progress_stop(void);
 
-/* Has the progress thread look at all ports afresh. */
-void sh_progress_wake(void);
-
 /* The rest are for the program's threads, and need the port's lock. */
 
 /* Call after sending on the port or leaving a batch open there. The progress thread finishes the
  * job if the caller does not come back. */
-void sh_progress_attend(struct sh_port *port);
+void sh_progress_mark_active(struct sh_port *port);
 
 /* Polls once, and sends what has been held long enough. */
 void sh_progress_poll(struct sh_port *port);

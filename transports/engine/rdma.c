@@ -2,9 +2,11 @@
 
 #include "base/machine.h"
 #include "base/range.h"
+#include "transports/engine/await.h"
 #include "transports/engine/progress.h"
-
-#include <stdlib.h>
+#include "transports/engine/registration.h"
+#include "transports/engine/state.h"
+#include "transports/engine/work.h"
 
 /* Short enough to finish well within the peer timeout. */
 enum { LARGEST_TRANSFER = 16 << 20 };
@@ -24,39 +26,6 @@ static struct position position_of(struct sh_place place)
     }
 }
 
-/* Registers an extent when RDMA first touches it. */
-static const struct sh_extent_region *own_region(struct sh_port *port, enum sh_segment segment,
-                                                 size_t index)
-{
-    struct sh_extent_region *entry = port->regions[segment][index];
-    if (entry)
-        return entry;
-    entry = port->regions[segment][index] = sh_alloc(1, sizeof *entry);
-    struct sh_extent extent = sh_extent_at(segment, index);
-    if (sh_network.traits.pins)
-        sh_extent_pin(segment, index);
-    entry->region =
-        sh_network.transport->add_region(port->endpoint, sh_space.own[segment].base + extent.offset,
-                                         extent.size, SH_WORK_READ, &entry->key);
-    if (!entry->region) {
-        entry->key.size = 0;
-        sh_debug("cannot register %s with %s, so messages carry its data; raise ulimit -l",
-                 sh_size_text(extent.size).text, sh_network.traits.name);
-    }
-    if (sh_network.traits.pins && segment != SH_SEGMENT_HEAP)
-        sh_extents_keep_inheritable();
-    return entry;
-}
-
-bool sh_rdma_pack_key(struct sh_channel *channel, enum sh_segment segment, size_t extent,
-                      struct sh_packed_key *key)
-{
-    if (extent >= sh_extent_count(segment))
-        return false;
-    *key = own_region(channel->port, segment, extent)->key;
-    return true;
-}
-
 static const struct sh_extent_key *remote_key(struct sh_net_context *context,
                                               struct sh_channel *channel, enum sh_segment segment,
                                               size_t extent)
@@ -66,11 +35,11 @@ static const struct sh_extent_key *remote_key(struct sh_net_context *context,
             return known;
 
     struct sh_packed_key packed;
-    *sh_context_request(context, channel, SH_WORD, sizeof packed) =
+    *sh_net_context_request(context, channel, SH_WORD, sizeof packed) =
         sh_record_head(SH_RECORD_KEY, (struct sh_place){segment, extent});
     sh_channel_await_reply(channel,
                            (struct sh_awaited_reply){(char *)&packed, 0, sizeof packed, 1});
-    sh_context_await_and_unlock(channel);
+    sh_await_all_and_unlock(channel);
     sh_port_lock(channel->port);
 
     struct sh_extent_key *key = sh_alloc(1, sizeof *key);
@@ -90,7 +59,7 @@ static bool cover_locally(struct sh_port *port, struct sh_transfer *transfer)
     if (sh_locate(work->local, 1, &place)) {
         struct position position = position_of(place);
         work->size = sh_min(work->size, position.rest);
-        work->region = own_region(port, place.segment, position.extent)->region;
+        work->region = sh_registration_of(port, place.segment, position.extent)->region;
         return work->region;
     }
     if (!sh_network.traits.local_regions)
@@ -140,8 +109,8 @@ static size_t start_one(struct sh_net_context *context, struct sh_channel *chann
     atomic_store_explicit(&context->busy, true, memory_order_relaxed);
     if (kind == SH_WORK_WRITE)
         atomic_store_explicit(&context->writing, true, memory_order_relaxed);
-    sh_port_submit(port, &transfer->work);
-    sh_progress_attend(port);
+    sh_work_submit(port, &transfer->work);
+    sh_progress_mark_active(port);
     return transfer->work.size;
 }
 
@@ -150,8 +119,8 @@ size_t sh_rdma_start(struct sh_net_context *context, struct sh_channel *channel,
 {
     /* A transfer would overtake the batches that a fence has put before it. */
     if (atomic_load_explicit(&context->fenced, memory_order_relaxed) &&
-        context->tickets[channel->pe] > atomic_load(&channel->acknowledged)) {
-        sh_context_await_and_unlock(channel);
+        context->last_issued[channel->pe] > atomic_load(&channel->acknowledged)) {
+        sh_await_all_and_unlock(channel);
         sh_port_lock(channel->port);
     }
     size_t done = 0;

@@ -1,9 +1,12 @@
 /* Starting and stopping the network. */
-#include "transports/engine/net.h"
-
-#include "transports/engine/context.h"
+#include "transports/engine/address.h"
 #include "transports/engine/descriptors.h"
+#include "transports/engine/endpoint.h"
+#include "transports/engine/net.h"
 #include "transports/engine/progress.h"
+#include "transports/engine/receive.h"
+#include "transports/engine/state.h"
+#include "transports/engine/work.h"
 #include "transports/modules/loader.h"
 #include "transports/modules/process_state.h"
 
@@ -25,11 +28,11 @@ static void open_transport(const struct sh_job *job)
         .device = sh_extents_device(),
         .alloc = sh_alloc,
         .received = sh_channels_receive,
-        .finished = sh_port_finished,
+        .finished = sh_work_finished,
         .failed = sh_port_failed,
     };
     struct sh_error error;
-    sh_network = (struct sh_network){.job = job};
+    sh_network = (struct sh_network){.job = job, .doorbell = -1};
     sh_network.transport = sh_transport_open(&host, &sh_network.traits, &error);
     if (!sh_network.transport)
         sh_die(NULL,
@@ -53,10 +56,10 @@ void sh_net_start(const struct sh_job *job)
                sh_network.traits.name, error.text);
     sh_debug("network: %s on %s, messages of up to %s", sh_network.traits.name,
              sh_network.traits.device, sh_size_text(sh_network.traits.message_size).text);
-    sh_publish_address(port);
+    sh_address_publish(port);
     job->exchange();
     size_t size;
-    free(sh_peer_address(0, &size)); /* if all agree with PE 0, all agree */
+    free(sh_address_look_up(0, &size)); /* if all agree with PE 0, all agree */
     sh_progress_start();
 }
 
