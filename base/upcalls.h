@@ -10,8 +10,8 @@
 struct sh_wait;
 
 /* How a waiting thread serves the network. Both take ports' locks, apply peers' operations to this
- * PE's memory, send, may ask the launcher for an address, and may end the job. Both return whether
- * anything has happened since this thread last called either. */
+ * PE's memory, and send. Both return whether anything has happened since this thread last called
+ * either. */
 struct sh_wait_network {
     bool (*poll)(uint64_t now_ns, bool blocked); /* if blocked, also sends what is batched */
     bool (*sleep)(uint64_t ns);                  /* returns early if something happens */
@@ -20,7 +20,7 @@ struct sh_wait_network {
 void sh_wait_set_network(const struct sh_wait_network *network);
 
 /* `watch` is called a few times a second during a long wait, unless that is SH_WAIT_UNWATCHED. It
- * may start operations, but never waits for their results, and may end the job. The waiter tests
+ * may start operations, ask the launcher and end the job, but waits for no result. The waiter tests
  * its condition at least once between two calls. */
 void sh_wait_set_watcher(void (*watch)(struct sh_wait *wait));
 

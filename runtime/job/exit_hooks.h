@@ -5,6 +5,7 @@
 /* Once a process, before anything can fail. */
 void sh_exit_hooks_install(void);
 
+/* Upcalls to the tools. No lock that a transfer needs is held, so they may communicate and die. */
 struct sh_ending_hooks {
     /* On a PE that exits without having finalized, before it waits for the others. */
     void (*before_implicit_finalize)(void);
