@@ -1,8 +1,9 @@
 /* The caller orders every PE to exit, waits until all have flushed their C streams, and runs exit.
- * Another PE runs exit only if it was doing so anyway, or has C++ streams to flush, as its handlers
- * would meet a program in mid-work. Launchers kill every PE as soon as one exits nonzero, so the
- * PEs meet twice on the way: when the program's own handlers have run, and after those of the
- * libraries. If all that outlasts the grace period, the launcher is asked to end the job. */
+ * Another PE runs exit only if it was doing so anyway, or has C++ or Fortran to flush, as its
+ * handlers would meet a program in mid-work. Launchers kill every PE as soon as one exits nonzero,
+ * so the PEs pass two barriers on the way: when the program's own handlers have run, and after
+ * those of the libraries. If all that outlasts the grace period, the launcher is asked to end the
+ * job. */
 #include "runtime/job/global_exit.h"
 
 #include "base/machine.h"
@@ -27,7 +28,7 @@ enum { STATUS_BITS = 8, STATUS_MASK = (1 << STATUS_BITS) - 1 };
 
 enum { SIGNAL_SKIP_HANDLER = SIGIO }; /* debuggers pass it on without stopping */
 
-enum stage { PROGRAM_HANDLERS, FIRST_MEETING, LIBRARY_DESTRUCTORS, LAST_MEETING };
+enum stage { PROGRAM_HANDLERS, FIRST_BARRIER, LIBRARY_DESTRUCTORS, LAST_BARRIER };
 
 static _Atomic uint64_t began_ns; /* 0 until an exit is under way */
 static atomic_int exit_status;
@@ -97,7 +98,7 @@ static _Noreturn void give_up(void)
 /* Called from within a handler, glibc's exit goes on with the next one. */
 static _Noreturn void skip_handler(void)
 {
-    if (atomic_load(&stage) == FIRST_MEETING || atomic_load(&stage) == LAST_MEETING)
+    if (atomic_load(&stage) == FIRST_BARRIER || atomic_load(&stage) == LAST_BARRIER)
         give_up();
     atomic_store(&destructor_may_be_skipped, true);
     exit(atomic_load(&exit_status));
@@ -186,17 +187,17 @@ void sh_global_exit(int status)
     exit(atomic_load(&exit_status));
 }
 
-static void meet(enum stage meeting)
+static void pass_barrier(enum stage barrier)
 {
     sh_flush_c_streams();
-    atomic_store(&stage, meeting);
+    atomic_store(&stage, barrier);
     sh_pmix_exit_barrier();
 }
 
 static void after_destructors(int status, void *unused)
 {
     (void)status, (void)unused;
-    meet(LAST_MEETING);
+    pass_barrier(LAST_BARRIER);
     leave_in_order();
 }
 
@@ -205,10 +206,9 @@ static void *end_for_program(void *unused)
 {
     (void)unused;
     runs_exit = true;
-    if (!sh_program_has_cxx_streams()) {
-        atomic_store(&stage, FIRST_MEETING); /* there is no handler to skip */
-        sh_flush_fortran_units();
-        meet(FIRST_MEETING);
+    if (!sh_only_exit_can_flush()) {
+        atomic_store(&stage, FIRST_BARRIER); /* there is no handler to skip */
+        pass_barrier(FIRST_BARRIER);
         after_destructors(0, NULL);
     }
     sh_program_threads_halt();
@@ -278,7 +278,7 @@ bool sh_global_exit_at_destructor(void)
         atomic_store(&destructor_may_be_skipped, true);
         await_the_end();
     }
-    meet(FIRST_MEETING);
+    pass_barrier(FIRST_BARRIER);
     /* Registered while the destructors run, it runs after the last of them. */
     on_exit(after_destructors, NULL);
     atomic_store(&stage, LIBRARY_DESTRUCTORS);
@@ -294,7 +294,7 @@ static void stand_in_for_destructor(int status, void *unused)
 {
     if (!sh_global_exit_is_under_way() || !runs_exit || !atomic_load(&destructor_may_be_skipped))
         return;
-    meet(FIRST_MEETING);
+    pass_barrier(FIRST_BARRIER);
     after_destructors(status, unused);
 }
 

@@ -7,7 +7,8 @@
 void sh_flush_c_streams(void);
 void sh_flush_fortran_units(void);
 
-/* Whether the program has C++'s streams, which nothing but their destructors can find. */
-bool sh_program_has_cxx_streams(void);
+/* Whether the program is linked with the library of C++ or of Fortran, whose buffers nothing but
+ * their destructors is sure to find. */
+bool sh_only_exit_can_flush(void);
 
 #endif

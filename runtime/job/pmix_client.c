@@ -1,11 +1,11 @@
 #include "runtime/job/pmix_client.h"
 
 #include "base/diag.h"
-#include "base/thread.h"
 #include "runtime/job/foreign_launcher.h"
 #include "runtime/job/identity.h"
 
 #include <pmix.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -235,6 +235,10 @@ void sh_pmix_abort(int status)
     if (!atomic_exchange(&connected, false))
         return;
     /* PMIx_Abort waits for an answer, which a failing launcher may never send. */
-    pthread_detach(sh_thread_start("symheap-abort", exit_soon, (void *)(intptr_t)status));
+    pthread_t thread; /* not by sh_thread_start, which would die again when memory is short */
+    if (pthread_create(&thread, NULL, exit_soon, (void *)(intptr_t)status) == 0) {
+        pthread_setname_np(thread, "symheap-abort");
+        pthread_detach(thread);
+    }
     PMIx_Abort(status, "", NULL, 0);
 }

@@ -32,7 +32,7 @@ enum {
 };
 
 /* Above all those that would return early if the signal's handler did. This library calls the first
- * LOCKLESS_WAITS with no lock held; a transport polls with the others while its port is locked.
+ * PORTLESS_WAITS with no port locked; a transport polls with the others while its port is locked.
  * Not read, which is restarted, and which stdio calls with a stream locked. */
 static const char *const wait_names[] = {
     "clock_nanosleep", "pause",    "sched_yield",      "poll",          "ppoll",
@@ -40,18 +40,13 @@ static const char *const wait_names[] = {
     "sigtimedwait",    "sem_wait", "sem_timedwait",    "sem_clockwait", "semtimedop",
     "msgrcv",          "recv",     "recvfrom",         "recvmsg",       "accept",
     "wait4",           "syscall",  "pthread_cond_wait"};
-enum { LOCKLESS_WAITS = 3, WAIT_COUNT = sizeof wait_names / sizeof *wait_names };
+enum { PORTLESS_WAITS = 3, WAIT_COUNT = sizeof wait_names / sizeof *wait_names };
 
 static struct code {
     uintptr_t start, end;
 } program, library, waits[WAIT_COUNT];
 static atomic_bool code_is_known;
-
-struct thread {
-    timer_t timer;
-    atomic_bool is_settled; /* it has stopped, or may run on */
-};
-static atomic_int unsettled_count;
+static atomic_int unsettled_count; /* threads that have neither stopped nor been let run on */
 
 static bool is_in(struct code code, const void *address)
 {
@@ -93,7 +88,7 @@ static bool is_safe_place(void *const *frames, int count)
     int safe_waits = WAIT_COUNT;
     for (int frame = INTERRUPTED_FRAME; frame < count; frame++) {
         if (is_in(library, frames[frame]))
-            safe_waits = LOCKLESS_WAITS;
+            safe_waits = PORTLESS_WAITS;
     }
     for (int frame = INTERRUPTED_FRAME; frame < count && frame < INTERRUPTED_FRAME + WAIT_DEPTH;
          frame++) {
@@ -114,11 +109,10 @@ static bool runs_program(void *const *frames, int count)
     return gettid() == getpid();
 }
 
-static void settle(struct thread *thread)
+/* Once each time, so that the thread gets on between two signals however long the handler takes. */
+static void signal_soon(timer_t timer)
 {
-    timer_settime(thread->timer, 0, &(struct itimerspec){0}, NULL);
-    if (!atomic_exchange(&thread->is_settled, true))
-        atomic_fetch_sub(&unsettled_count, 1);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = SIGNAL_EVERY_NS}, NULL);
 }
 
 static void on_halt(int signal, siginfo_t *info, void *context)
@@ -131,11 +125,13 @@ static void on_halt(int signal, siginfo_t *info, void *context)
     void *frames[FRAMES];
     int count = backtrace(frames, FRAMES);
     if (!runs_program(frames, count)) {
-        settle(info->si_value.sival_ptr);
+        atomic_fetch_sub(&unsettled_count, 1);
     } else if (is_safe_place(frames, count)) {
-        settle(info->si_value.sival_ptr);
+        atomic_fetch_sub(&unsettled_count, 1);
         for (;;)
             pause();
+    } else {
+        signal_soon(*(timer_t *)info->si_value.sival_ptr);
     }
     errno = saved_errno;
 }
@@ -158,30 +154,29 @@ static bool takes_signal(pid_t id)
 }
 
 /* A timer, since a sender that shares the CPU would find the thread only in system calls. */
-static void keep_signalling(pid_t id, struct thread *thread)
+static void keep_signalling(pid_t id, timer_t *timer)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = SIGNAL_HALT,
-                             .sigev_value.sival_ptr = thread};
+                             .sigev_value.sival_ptr = timer};
     event._sigev_un._tid = id;
-    if (!takes_signal(id) || timer_create(CLOCK_MONOTONIC, &event, &thread->timer) != 0)
+    if (!takes_signal(id) || timer_create(CLOCK_MONOTONIC, &event, timer) != 0)
         return;
     atomic_fetch_add(&unsettled_count, 1);
-    struct timespec period = {.tv_nsec = SIGNAL_EVERY_NS};
-    timer_settime(thread->timer, 0, &(struct itimerspec){period, period}, NULL);
+    signal_soon(*timer);
 }
 
 static void signal_all_threads(void)
 {
-    static struct thread *threads; /* in use until the process ends */
+    static timer_t *timers; /* in use until the process ends */
     struct dirent **entries = NULL;
     int count = scandir("/proc/self/task", &entries, NULL, NULL);
-    threads = sh_alloc(count > 0 ? (size_t)count + 1 : 1, sizeof *threads);
-    keep_signalling(getpid(), &threads[0]);
+    timers = sh_alloc(count > 0 ? (size_t)count + 1 : 1, sizeof *timers);
+    keep_signalling(getpid(), &timers[0]);
     for (int i = 0; i < count; i++) {
         pid_t id = (pid_t)strtol(entries[i]->d_name, NULL, 10);
         if (id > 0 && id != getpid())
-            keep_signalling(id, &threads[i + 1]);
+            keep_signalling(id, &timers[i + 1]);
         free(entries[i]);
     }
     free(entries);

@@ -17,12 +17,15 @@ program exit_units
     end interface
     character(len=16) :: name
     integer(c_int) :: me
+    integer :: unit
 
     call shmem_init()
     me = shmem_my_pe()
     write (name, '(a, i0)') 'file-', me
     open (10, file=name)
     write (10, '(i0)') 0
+    open (newunit=unit, file=trim(name)//'-new')
+    write (unit, '(i0)') 0
     print '(a, i0)', 'output of PE ', me
     call shmem_barrier_all()
     if (me == 0) call shmem_global_exit(7)

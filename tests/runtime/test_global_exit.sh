@@ -39,9 +39,10 @@ only_caller_runs_handlers() {
 units_are_flushed() {
     command -v gfortran >/dev/null || skip "gfortran is not installed"
     # shellcheck disable=SC2086 # SANITIZER_FLAGS is a list of words
-    SYMHEAP_CC=gfortran oshcc $SANITIZER_FLAGS -o units "$HERE/exit_units.f90"
+    SYMHEAP_CC=gfortran oshcc $SANITIZER_FLAGS -o units "$HERE/exit_units.f90" "${@:3}"
     capture "$1" "$2" 3 ./units
     expect_all_output
+    [[ $(cat file-[012]-new) == $'0\n0\n0' ]] || fail "a NEWUNIT file is wrong"
     [[ $1 == prterun_job || -z $ERR ]] || fail "expected nothing on stderr"
 }
 
@@ -51,6 +52,7 @@ for layout in shm ucx ofi; do
     check "Fortran units are flushed on every PE, $layout" units_are_flushed job "$layout"
 done
 check "C++ streams are flushed with a static C++ library" with_static_library
+check "Fortran units are flushed with a static library" units_are_flushed job shm -static-libgfortran
 check "C++ streams are flushed under prterun" streams_are_flushed prterun_job mixed wait
 check "Fortran units are flushed under prterun" units_are_flushed prterun_job mixed
 for how in compute delegate read write allocate sleep return race; do
