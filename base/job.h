@@ -24,8 +24,8 @@ struct sh_job {
     /* PEs on this host. More than node_size under SYMHEAP_PES_PER_NODE. */
     int host_size;
 
-    /* Upcalls. Each may block and may end the job, so its caller holds no lock. The first three ask
-     * the launcher; the last waits as base/wait.h does, and so serves the network. */
+    /* Upcalls. Each may block and may end the job, so locks are as for base/upcalls.h. The first
+     * three ask the launcher; the last waits as base/wait.h does, and so serves the network. */
 
     /* Publishes each name at most once between an init and its finalize. Names are short. */
     void (*publish)(const char *name, const void *bytes, size_t size);

@@ -32,6 +32,9 @@ LAYERS = [
 DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}
 TOP_FOLDERS = {folder.split("/")[0] for folder in DEPTH}
 
+# Built only where their libraries are.
+OPTIONAL = ("transports/modules/ofi", "transports/modules/ucx")
+
 # Uses that break the rules and are worth keeping: (user, used) and the reason.
 EXCEPTIONS: dict[tuple[str, str], str] = {}
 
@@ -124,8 +127,13 @@ def all_faults(root: Path, build: Path) -> list[str]:
     if strays := [source for source in sources if folder_of(source) not in DEPTH]:
         return [f"{source} is in no layer; move it, or add its folder" for source in strays]
     objects = newest_objects(build, sources)
-    if not objects:
-        return [f"{build} has no object files; run make there"]
+    unbuilt = [
+        source
+        for source in sources
+        if source.endswith(".c") and source not in objects and not source.startswith(OPTIONAL)
+    ]
+    if unbuilt:
+        return [f"{source} has no object file; run make in {build}" for source in unbuilt]
     graphs = [read_calls(objects), read_includes(root, sources)]
     return [fault for uses in graphs for fault in faults_of(without_exceptions(uses))] + [
         f"{user} no longer uses {used}; remove that exception"

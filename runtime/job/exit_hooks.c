@@ -16,9 +16,9 @@
 
 static pid_t own_process;
 static int exit_status;
-static struct sh_ending_hooks hooks;
+static struct sh_exit_hooks hooks;
 
-void sh_ending_set_hooks(struct sh_ending_hooks chosen)
+void sh_exit_hooks_set(struct sh_exit_hooks chosen)
 {
     hooks = chosen;
 }

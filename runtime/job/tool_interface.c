@@ -9,10 +9,10 @@
 static const char ROUTINE[] = "libshmem-tools";
 static bool attached;
 
-static void attach(struct sh_ending_hooks hooks)
+static void attach(struct sh_exit_hooks hooks)
 {
     attached = true;
-    sh_ending_set_hooks(hooks);
+    sh_exit_hooks_set(hooks);
 }
 
 static struct sh_atomic on_word(enum sh_atomic_op op, uint64_t value)

@@ -21,7 +21,7 @@ struct sh_tool_interface {
     const struct sh_space *space;
 
     /* Call these before init. */
-    void (*attach)(struct sh_ending_hooks hooks);
+    void (*attach)(struct sh_exit_hooks hooks);
     void (*set_site_finder)(const char *(*find)(const char *routine));
 
     /* Symmetric memory apart from the heap, zeroed by each init that starts the library. */

@@ -30,6 +30,14 @@ upward_include() {
     expect_err 'base/b.h uses runtime/a.h'
 }
 
+unbuilt_source() {
+    calling_file runtime/a.c a outside
+    touch runtime/b.c
+    capture "$LAYERS" . .
+    expect_failure
+    expect_err 'runtime/b.c has no object file'
+}
+
 check "calls and includes point down, in no circle" "$LAYERS" "$SOURCE" "$BUILD"
 check "a call upwards is refused" refused 'base/a.c uses runtime/b.c \(sh_b\)' \
     base/a.c a b runtime/b.c b outside
@@ -40,3 +48,4 @@ check "a circle within a folder is refused" refused 'a circle: .*base/a.c \(sh_b
 check "a folder outside the layers is refused" refused 'base/new/a.c is in no layer' \
     base/new/a.c a b base/b.c b outside
 check "an include upwards is refused" upward_include
+check "a partial build is refused" unbuilt_source

@@ -78,7 +78,7 @@ static void check_signal(const struct sh_call *call, struct sh_argument_range de
     sh_check_disjoint(call, dest, signal);
 }
 
-static void check_block(const struct sh_call *call)
+static void check_contiguous(const struct sh_call *call)
 {
     if (call->details && !call->details->signal) {
         check_strided(call);
@@ -111,7 +111,7 @@ void sh_check_transfer(const struct sh_call *call)
     } else if (call->routine->is_on_word) {
         sh_check_symmetric(call, word);
     } else {
-        check_block(call);
+        check_contiguous(call);
     }
 }
 

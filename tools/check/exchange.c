@@ -20,7 +20,6 @@ struct queue {
 } __attribute__((aligned(64)));
 
 struct peer {
-    pthread_mutex_t sending; /* orders this PE's threads' writes to the slots */
     uint64_t sent, acknowledged, taken;
     struct sh_signature *unread; /* taken from the slots, oldest first */
     size_t unread_count, unread_capacity;
@@ -34,8 +33,6 @@ void sh_exchange_start(void)
 {
     from = sh_area_take((size_t)sh_tools.npes, sizeof *from);
     peers = sh_alloc((size_t)sh_tools.npes, sizeof *peers);
-    for (int pe = 0; pe < sh_tools.npes; pe++)
-        pthread_mutex_init(&peers[pe].sending, NULL);
 }
 
 void sh_exchange_stop(void)
@@ -88,10 +85,8 @@ void sh_exchange_send(const char *routine, int pe, struct sh_signature signature
     if (!slot_is_free)
         wait_for_slot(routine, pe, number); /* under no lock, as a pause may end the job */
     struct slot *slot = &from[sh_tools.me].slots[number % SLOTS];
-    pthread_mutex_lock(&peer->sending);
     sh_tools.runtime->put_signal(&slot->signature, &signature, sizeof signature, &slot->number,
                                  number, pe);
-    pthread_mutex_unlock(&peer->sending);
 }
 
 static bool pick(struct peer *peer, const struct sh_signature *own, struct sh_signature *signature)

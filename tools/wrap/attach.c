@@ -121,7 +121,7 @@ static void configure(void)
     sh_tools.checking = sh_settings.check;
     sh_tools.profiling = sh_settings.profile != NULL;
     prepare_for(runtime);
-    runtime->attach((struct sh_ending_hooks){begin_implicit_finalize, disconnect});
+    runtime->attach((struct sh_exit_hooks){begin_implicit_finalize, disconnect});
 }
 
 bool sh_attach_before_init(void)

@@ -1,7 +1,7 @@
 /* Ending the job from within the engine. sh_die's hooks may communicate, run the program's exit
  * handlers or park the thread, so it must not be called under a lock. A thread that finds a failure
  * holds a port's, and may be polling from within a wait that holds others. So it only records the
- * failure, and the progress thread, which holds none between its turns, dies of it. */
+ * failure, and the progress thread, which holds none between its passes, dies of it. */
 #ifndef SH_TRANSPORTS_ENGINE_FATAL_H
 #define SH_TRANSPORTS_ENGINE_FATAL_H
 

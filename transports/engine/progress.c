@@ -31,7 +31,7 @@ enum {
     /* Many round trips, so that an acknowledgement usually finds a batch to ride in. */
     FLUSH_EVERY_NS = 1000000,
     BLOCK_AFTER_NS = 10000000,
-    POLLS_PER_TURN = 16
+    POLLS_PER_PASS = 16
 };
 
 static pthread_t thread;
@@ -198,7 +198,7 @@ static void serve(struct sh_port *port, uint64_t now, struct poll_set *set)
         return;
     }
     port->armed = false;
-    for (int polls = 0; polls < POLLS_PER_TURN && sh_port_poll(port); polls++)
+    for (int polls = 0; polls < POLLS_PER_PASS && sh_port_poll(port); polls++)
         set->saw_traffic = true;
     flush_on_timer(port, now);
     if (is_active(port, now))
@@ -282,4 +282,5 @@ void sh_progress_stop(void)
     pthread_join(thread, NULL);
     sh_network_die_if_failed(); /* since the thread last looked */
     close(sh_network.doorbell);
+    sh_network.doorbell = -1;
 }
