@@ -23,27 +23,13 @@ SH_API(int, shmem_team_sync, (shmem_team_t team))
     return 0;
 }
 
-/* A broadcast of nothing has no root. */
-SH_INLINE int root_of(size_t nelems, int root)
-{
-    return nelems ? root : 0;
-}
-
-SH_INLINE void alltoalls(const char *routine, struct sh_comm *comm, void *dest, const void *source,
-                         ptrdiff_t dst, ptrdiff_t sst, size_t nelems, size_t size)
-{
-    if (nelems == 1 && comm->members.pes.size == 1) /* no stride is ever taken */
-        dst = sst = 1;
-    sh_alltoall(routine, comm, dest, source, dst, sst, nelems, size);
-}
-
 /* `name` is empty for the forms that count bytes, and `mem` for the others. */
 #define TEAM_COLLECTIVES(name, mem, T, size)                                                       \
     SH_API(int, shmem_##name##broadcast##mem,                                                      \
            (shmem_team_t team, T * dest, const T *source, size_t nelems, int PE_root))             \
     {                                                                                              \
         sh_broadcast(SH_ROUTINE, sh_team_comm(SH_ROUTINE, team), dest, source,                     \
-                     sh_bytes_of(nelems, size), root_of(nelems, PE_root), true);                   \
+                     sh_bytes_of(nelems, size), PE_root, true);                                    \
         return 0;                                                                                  \
     }                                                                                              \
     SH_API(int, shmem_##name##collect##mem,                                                        \
@@ -70,8 +56,8 @@ SH_INLINE void alltoalls(const char *routine, struct sh_comm *comm, void *dest, 
            (shmem_team_t team, T * dest, const T *source, ptrdiff_t dst, ptrdiff_t sst,            \
             size_t nelems))                                                                        \
     {                                                                                              \
-        alltoalls(SH_ROUTINE, sh_team_comm(SH_ROUTINE, team), dest, source, dst, sst, nelems,      \
-                  size);                                                                           \
+        sh_alltoall(SH_ROUTINE, sh_team_comm(SH_ROUTINE, team), dest, source, dst, sst, nelems,    \
+                    size);                                                                         \
         return 0;                                                                                  \
     }
 
@@ -102,8 +88,8 @@ SH_API(void, shmem_sync, (ACTIVE_SET))
            (void *dest, const void *source, size_t nelems, int PE_root, ACTIVE_SET))               \
     {                                                                                              \
         struct sh_comm *set = ENTER_ACTIVE_SET();                                                  \
-        sh_broadcast(SH_ROUTINE, set, dest, source, sh_bytes_of(nelems, bits / 8),                 \
-                     root_of(nelems, PE_root), false);                                             \
+        sh_broadcast(SH_ROUTINE, set, dest, source, sh_bytes_of(nelems, bits / 8), PE_root,        \
+                     false);                                                                       \
         sh_active_set_leave(set);                                                                  \
     }                                                                                              \
     SH_API(void, shmem_collect##bits, (void *dest, const void *source, size_t nelems, ACTIVE_SET)) \
@@ -131,7 +117,7 @@ SH_API(void, shmem_sync, (ACTIVE_SET))
         (void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, ACTIVE_SET)) \
     {                                                                                              \
         struct sh_comm *set = ENTER_ACTIVE_SET();                                                  \
-        alltoalls(SH_ROUTINE, set, dest, source, dst, sst, nelems, bits / 8);                      \
+        sh_alltoall(SH_ROUTINE, set, dest, source, dst, sst, nelems, bits / 8);                    \
         sh_active_set_leave(set);                                                                  \
     }
 

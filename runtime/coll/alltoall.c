@@ -153,6 +153,8 @@ void sh_alltoall(const char *routine, struct sh_comm *comm, void *dest, const vo
     if (!count)
         return;
     size_t members = (size_t)comm->members.pes.size, elements = sh_bytes_of(count, members);
+    if (elements == 1) /* no stride is ever taken */
+        dest_stride = source_stride = 1;
     if (dest_stride < 1 || source_stride < 1)
         sh_die(routine, "the strides are %td and %td; each must be at least 1", dest_stride,
                source_stride);
