@@ -6,6 +6,7 @@
 
 #include "base/diag.h"
 #include "base/machine.h"
+#include "base/range.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -42,13 +43,11 @@ static const char *const wait_names[] = {
     "wait4",           "syscall",  "pthread_cond_wait"};
 enum { PORTLESS_WAITS = 3, WAIT_COUNT = sizeof wait_names / sizeof *wait_names };
 
-static struct code {
-    uintptr_t start, end;
-} program, library, waits[WAIT_COUNT];
+static struct sh_range program, library, waits[WAIT_COUNT];
 static atomic_bool code_is_known;
 static atomic_int unsettled_count; /* threads that have neither stopped nor been let run on */
 
-static bool is_in(struct code code, const void *address)
+static bool is_in(struct sh_range code, const void *address)
 {
     return (uintptr_t)address >= code.start && (uintptr_t)address < code.end;
 }
@@ -57,13 +56,13 @@ static bool is_in(struct code code, const void *address)
 static int find_code(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    struct code code = {0};
+    struct sh_range code = {0};
     for (int i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
             continue;
         uintptr_t start = object->dlpi_addr + segment->p_vaddr;
-        code = (struct code){code.end ? code.start : start, start + segment->p_memsz};
+        code = (struct sh_range){code.end ? code.start : start, start + segment->p_memsz};
     }
     if (!program.end)
         program = code;
@@ -79,7 +78,8 @@ static void find_waits(void)
         Dl_info unused;
         const ElfW(Sym) *symbol = NULL;
         if (function && dladdr1(function, &unused, (void **)&symbol, RTLD_DL_SYMENT) && symbol)
-            waits[i] = (struct code){(uintptr_t)function, (uintptr_t)function + symbol->st_size};
+            waits[i] =
+                (struct sh_range){(uintptr_t)function, (uintptr_t)function + symbol->st_size};
     }
 }
 
