@@ -13,6 +13,7 @@ transports_libtransports_la_SOURCES = \
 	transports/engine/descriptors.c transports/engine/descriptors.h \
 	transports/engine/endpoint.c transports/engine/endpoint.h \
 	transports/engine/fatal.c transports/engine/fatal.h \
+	transports/engine/flush.c transports/engine/flush.h \
 	transports/engine/local.h \
 	transports/engine/net.h \
 	transports/engine/operations.c \

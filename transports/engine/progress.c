@@ -10,7 +10,7 @@
 #include "base/upcalls.h"
 #include "transports/engine/endpoint.h"
 #include "transports/engine/fatal.h"
-#include "transports/engine/send.h"
+#include "transports/engine/flush.h"
 #include "transports/engine/state.h"
 #include "transports/engine/watchdog.h"
 
@@ -28,8 +28,6 @@ enum {
     LONGEST_BACKOFF_NS = 4000000, /* each one takes the CPU from the PE for a moment */
     /* With more PEs than CPUs, a polling PE is often off its CPU for this long. */
     CROWDED_BACKOFF_NS = 2000000,
-    /* Many round trips, so that an acknowledgement usually finds a batch to ride in. */
-    FLUSH_EVERY_NS = 1000000,
     BLOCK_AFTER_NS = 10000000,
     POLLS_PER_PASS = 16
 };
@@ -55,12 +53,6 @@ static void wake_waiters(void)
     atomic_fetch_add(&events, 1);
     if (atomic_load(&sleepers))
         syscall(SYS_futex, &events, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
-}
-
-static void flush_on_timer(struct sh_port *port, uint64_t now)
-{
-    sh_channels_flush(port, SH_FLUSH_ON_TIMER);
-    atomic_store_explicit(&port->flushed_ns, now, memory_order_relaxed);
 }
 
 static bool is_older(const _Atomic uint64_t *time_ns, uint64_t now, uint64_t age_ns)
@@ -90,8 +82,7 @@ void sh_progress_mark_active(struct sh_port *port)
 static void poll_at(struct sh_port *port, uint64_t now)
 {
     mark_active_at(port, now);
-    if (is_older(&port->flushed_ns, now, FLUSH_EVERY_NS))
-        flush_on_timer(port, now);
+    sh_flush_if_due(port, now);
     if (sh_port_poll(port))
         wake_waiters();
 }
@@ -116,7 +107,7 @@ static void poll_if_free(struct sh_port *port, uint64_t now, bool waiting)
         pthread_mutex_trylock(&port->lock))
         return;
     if (waiting)
-        sh_channels_flush(port, SH_FLUSH_BEFORE_WAIT);
+        sh_flush_before_wait(port);
     poll_at(port, now);
     if (port->index && !port->credits_used && !port->unfinished)
         own_ports &= ~(1ULL << port->index);
@@ -186,7 +177,7 @@ static void arm(struct sh_port *port, struct poll_set *set)
 
 static void serve(struct sh_port *port, uint64_t now, struct poll_set *set)
 {
-    if (is_active(port, now) && !is_older(&port->flushed_ns, now, 2 * FLUSH_EVERY_NS)) {
+    if (is_active(port, now) && !is_older(&port->flushed_ns, now, 2 * SH_FLUSH_EVERY_NS)) {
         set->again_soon = true;
         return;
     }
@@ -200,7 +191,7 @@ static void serve(struct sh_port *port, uint64_t now, struct poll_set *set)
     port->armed = false;
     for (int polls = 0; polls < POLLS_PER_PASS && sh_port_poll(port); polls++)
         set->saw_traffic = true;
-    flush_on_timer(port, now);
+    sh_flush_on_timer(port, now);
     if (is_active(port, now))
         set->again_soon = true;
     else
