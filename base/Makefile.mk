@@ -7,6 +7,7 @@ base_libbase_la_SOURCES = \
 	base/machine.c base/machine.h \
 	base/range.h \
 	base/settings.c base/settings.h base/settings_table.h \
+	base/sleepers.c base/sleepers.h \
 	base/thread.c base/thread.h \
 	base/upcalls.h \
 	base/wait.c base/wait.h

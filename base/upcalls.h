@@ -9,12 +9,12 @@
 
 struct sh_wait;
 
-/* How a waiting thread serves the network. Both take ports' locks, apply peers' operations to this
- * PE's memory, and send. Both return whether anything has happened since this thread last called
- * either. */
+/* How a waiting thread serves the network. `poll` takes ports' locks, applies peers' operations to
+ * this node's memory, and sends. Both return whether anything has happened since this thread last
+ * called either. */
 struct sh_wait_network {
     bool (*poll)(uint64_t now_ns, bool blocked); /* if blocked, also sends what is batched */
-    bool (*sleep)(uint64_t ns);                  /* returns early if something happens */
+    bool (*hand_over)(void); /* before a sleep: whatever happens from then on calls sh_wake */
 };
 /* NULL without a network. */
 void sh_wait_set_network(const struct sh_wait_network *network);

@@ -1,50 +1,67 @@
 #include "base/wait.h"
 
 #include "base/machine.h"
-#include "base/range.h"
+#include "base/sleepers.h"
 #include "base/upcalls.h"
 
 #include <sched.h>
-#include <time.h>
 
 enum {
     SPINS = 512,
-    /* Longer than most waits of balanced PEs, which then never pay for a wake-up. */
-    YIELD_FOR_NS = 2000000,
+    POLLS_PER_YIELD = 512, /* of the network in a row, so that no yield falls within a round trip */
+    FAILED_TESTS_PER_YIELD = 16,
+    READS_PER_YIELD = 1024, /* a few microseconds; a loop over more words is not seen to poll */
+
+    /* A wake-up takes up to 100 us, so a PE with a core of its own polls for twice as long as its
+     * recent waits took. Others poll for about as long as balanced PEs take turns. */
+    SHORTEST_POLL_NS = 10000000,
+    LONGEST_POLL_NS = 1000000000,
+    CROWDED_POLL_NS = 2000000,
+    RECENT_SECONDS = 10,
     POLL_AFTER_TRAFFIC_NS = 100000,
     SHORT_SLEEP_NS = 300000,
-    POLLS_PER_YIELD = 512, /* in a row, so that no yield falls within a round trip */
-    /* A sleep is a share of the time waited so far, which bounds the delay that it adds. */
-    SLEEP_SHARE = 16,
-    LONG_SLEEP_NS = 10000000,
-    LONG_SLEEP_SHARE = 32,
-    /* Long waits wake rarely: in a virtual machine, each wake-up can cost 70 us of CPU time. */
-    LONGEST_SLEEP_NS = 50000000,
+    POLL_AFTER_SHORT_SLEEP_NS = 2000000,
+    POLL_WHILE_ARMED_NS = 20000, /* see sleepers.h */
+
     SHORTEST_WATCH_GAP_NS = 200000000,
     /* Naming a remote PE that has left takes two such gaps and a short one, all within 2 s. */
-    LONGEST_WATCH_GAP_NS = 500000000,
-    FAILED_TESTS_PER_YIELD = 16
+    LONGEST_WATCH_GAP_NS = 500000000
 };
 
+/* A sleep's time limit is a share of the time waited so far, which bounds the delay that it adds
+ * where no wake-up comes. In a virtual machine, each expiry can cost 70 us of CPU time. */
+struct timer {
+    uint64_t share, shortest_ns, longest_ns;
+};
+/* The runtime announces all its stores, so this one serves only the watcher. */
+static const struct timer runtime_timer = {2, 10000000, 100000000};
+/* The program may also store plainly: through shmem_ptr, from another thread, or by the first
+ * release's inline routines. */
+static const struct timer variables_timer = {32, 2000000, 50000000};
+/* Once it is seen to. Round a ring, each PE waits for the sum of all the others' delays, so the
+ * share must be well below one in their number. */
+static struct timer plain_store_timer = {32, 20000, 50000000};
+enum { SHARE_PER_PE = 2, SMALLEST_SHARE = 8192, PLAIN_STORE_WAITS = 8 };
+
+static _Thread_local struct {
+    uint64_t long_wait_ns, long_wait_at_ns;
+    unsigned plain_store_waits; /* how many more waits will expect one */
+} history;
+
 unsigned sh_wait_spin_limit;
-static bool crowded;
+bool sh_wait_crowded;
 static const struct sh_wait_network *network;
 static void (*watcher)(struct sh_wait *wait);
 
 static void choose_spin_limit(void)
 {
-    sh_wait_spin_limit = crowded || network ? 0 : SPINS;
+    sh_wait_spin_limit = sh_wait_crowded || network ? 0 : SPINS;
 }
 
-void sh_wait_set_crowded(bool is_crowded)
+void sh_wait_set_crowded(bool crowded)
 {
-    crowded = is_crowded;
+    sh_wait_crowded = crowded;
     choose_spin_limit();
-}
-
-bool sh_wait_is_crowded(void)
-{
-    return crowded;
 }
 
 void sh_wait_set_network(const struct sh_wait_network *hooks)
@@ -58,23 +75,90 @@ void sh_wait_set_watcher(void (*watch)(struct sh_wait *wait))
     watcher = watch;
 }
 
-/* Returns whether traffic cut the sleep short. */
-static bool sleep_after(uint64_t idle_ns, bool in_queue)
+void sh_wait_start_program(int npes)
 {
-    uint64_t longest_ns = in_queue ? LONG_SLEEP_NS : LONGEST_SLEEP_NS;
-    uint64_t ns = sh_max(sh_min(idle_ns / SLEEP_SHARE, LONG_SLEEP_NS),
-                         sh_min(idle_ns / LONG_SLEEP_SHARE, longest_ns));
-    if (network)
-        return network->sleep(ns);
-    nanosleep(&(struct timespec){.tv_nsec = (long)ns}, NULL);
-    return false;
+    history.long_wait_ns = 0;
+    plain_store_timer.share =
+        sh_max(variables_timer.share, sh_min(SHARE_PER_PE * (size_t)npes, SMALLEST_SHARE));
 }
 
-/* Where one message came, more are likely, and polling answers them sooner than waking does. */
+static uint64_t first_poll_ns(uint64_t now)
+{
+    if (sh_wait_crowded)
+        return CROWDED_POLL_NS;
+    if (now - history.long_wait_at_ns > RECENT_SECONDS * UINT64_C(1000000000))
+        history.long_wait_ns = 0;
+    return sh_max(SHORTEST_POLL_NS, sh_min(2 * history.long_wait_ns, LONGEST_POLL_NS));
+}
+
+static void remember(uint64_t waited_ns, uint64_t now)
+{
+    if (waited_ns > LONGEST_POLL_NS) { /* polling did not pay */
+        history.long_wait_ns = 0;
+    } else if (2 * waited_ns > history.long_wait_ns) {
+        history.long_wait_ns = sh_max(history.long_wait_ns, waited_ns);
+        history.long_wait_at_ns = now;
+    }
+}
+
+static uint64_t sleep_limit_ns(const struct sh_wait *wait, uint64_t waited_ns)
+{
+    const struct timer *timer = &runtime_timer;
+    if (wait->on_variables)
+        timer = history.plain_store_waits ? &plain_store_timer : &variables_timer;
+    else if (wait->unannounced)
+        timer = &plain_store_timer;
+    return sh_max(timer->shortest_ns, sh_min(waited_ns / timer->share, timer->longest_ns));
+}
+
 static void poll_for(struct sh_wait *wait, uint64_t now, uint64_t ns)
 {
-    if (wait->poll_until_ns < now + ns)
-        wait->poll_until_ns = now + ns;
+    wait->poll_until_ns = sh_max(wait->poll_until_ns, now + ns);
+}
+
+/* Where one message or store came, more are likely, and polling meets them sooner than waking. */
+static void note_traffic(struct sh_wait *wait, uint64_t now, uint64_t poll_ns)
+{
+    wait->ticket = 0;
+    wait->timed_out = false;
+    poll_for(wait, now, poll_ns);
+}
+
+/* Every store to an armed PE calls the library. So one with a core of its own asks to be woken by
+ * any, and polls while a stream of them passes. */
+static void arm(struct sh_wait *wait, struct sh_range variables, uint64_t now)
+{
+    if (sh_range_size(variables) && !wait->on_variables) {
+        sh_sleeper_watch(sh_wait_crowded ? variables : (struct sh_range){0, SIZE_MAX});
+        wait->on_variables = true;
+    }
+    wait->ticket = sh_sleeper_arm(wait->on_variables ? SH_SLEEPS | SH_WATCHES : SH_SLEEPS);
+    poll_for(wait, now, POLL_WHILE_ARMED_NS);
+}
+
+static void sleep_once(struct sh_wait *wait, uint64_t now)
+{
+    bool saw_traffic = network && network->hand_over();
+    if (!saw_traffic)
+        sh_sleeper_sleep(wait->ticket, sleep_limit_ns(wait, now - wait->idle_since_ns));
+    uint64_t woken = sh_now_ns();
+    remember(woken - wait->idle_since_ns, woken);
+    wait->timed_out = true;
+    if (saw_traffic || sh_sleeper_was_woken(wait->ticket)) {
+        bool did_not_pay = woken - now < SHORT_SLEEP_NS && !sh_wait_crowded;
+        note_traffic(wait, woken, did_not_pay ? POLL_AFTER_SHORT_SLEEP_NS : POLL_AFTER_TRAFFIC_NS);
+    }
+}
+
+static void poll_once(struct sh_wait *wait, uint64_t now)
+{
+    remember(now - wait->idle_since_ns, now);
+    if (network && network->poll(now, true)) {
+        wait->spins = 0;
+        note_traffic(wait, now, POLL_AFTER_TRAFFIC_NS);
+    } else if (!network || sh_wait_crowded || ++wait->spins % POLLS_PER_YIELD == 0) {
+        sched_yield();
+    }
 }
 
 /* The gaps double, since watching a remote PE wakes both ends. */
@@ -87,30 +171,32 @@ static bool is_watch_due(const struct sh_wait *wait, uint64_t now)
            gap_ns > sh_min(wait->watched_at_ns - wait->idle_since_ns, LONGEST_WATCH_GAP_NS);
 }
 
-void sh_wait_slowly(struct sh_wait *wait)
+void sh_wait_slowly(struct sh_wait *wait, struct sh_range variables)
 {
     uint64_t now = sh_now_ns();
     if (!wait->idle_since_ns) {
         wait->idle_since_ns = wait->watched_at_ns = now;
-        wait->poll_until_ns = now + YIELD_FOR_NS;
+        wait->poll_until_ns = now + first_poll_ns(now);
     }
     if (is_watch_due(wait, now) && watcher && wait->pe != SH_WAIT_UNWATCHED) {
         wait->watched_at_ns = now;
         watcher(wait);
-    } else if (now >= wait->poll_until_ns) {
-        if (sleep_after(now - wait->idle_since_ns, wait->in_queue)) {
-            /* A sleep that was cut short so soon did not pay. */
-            uint64_t woken = sh_now_ns();
-            poll_for(wait, woken,
-                     woken - now < SHORT_SLEEP_NS && !crowded ? YIELD_FOR_NS
-                                                              : POLL_AFTER_TRAFFIC_NS);
-        }
-    } else if (network && network->poll(now, true)) {
-        wait->spins = 0;
-        poll_for(wait, now, POLL_AFTER_TRAFFIC_NS);
-    } else if (!network || crowded || ++wait->spins % POLLS_PER_YIELD == 0) {
-        sched_yield();
+    } else if (now < wait->poll_until_ns) {
+        poll_once(wait, now);
+    } else if (!wait->ticket) {
+        arm(wait, variables, now);
+    } else {
+        sleep_once(wait, now);
     }
+}
+
+void sh_wait_end_slowly(const struct sh_wait *wait)
+{
+    if (wait->timed_out && !sh_sleeper_was_woken(wait->ticket))
+        history.plain_store_waits = PLAIN_STORE_WAITS;
+    else if (history.plain_store_waits)
+        history.plain_store_waits--;
+    sh_sleeper_unwatch();
 }
 
 void sh_wait_after_failed_test(void)
@@ -118,6 +204,26 @@ void sh_wait_after_failed_test(void)
     static _Thread_local unsigned failures;
     if (network && network->poll(sh_now_ns(), false))
         return;
-    if (crowded && ++failures % FAILED_TESTS_PER_YIELD == 0)
+    if (sh_wait_crowded && ++failures % FAILED_TESTS_PER_YIELD == 0)
         sched_yield();
+}
+
+/* One read of each window is the sample, so a loop over several flags is seen too. */
+uint64_t sh_wait_after_read(const void *address, uint64_t value)
+{
+    static _Thread_local struct {
+        uint64_t sample;
+        unsigned count;
+        bool repeated;
+    } reads __attribute__((tls_model("initial-exec")));
+    uint64_t read = (uintptr_t)address ^ (value << 32 | value >> 32);
+    if (read == reads.sample)
+        reads.repeated = true;
+    if (SH_LIKELY(++reads.count % READS_PER_YIELD))
+        return value;
+    if (reads.repeated)
+        sched_yield();
+    reads.sample = read;
+    reads.repeated = false;
+    return value;
 }

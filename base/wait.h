@@ -1,4 +1,4 @@
-/* The one way to wait: spin, then yield, then sleep. It polls, so it notices plain stores.
+/* The one way to wait: spin, then yield, then sleep until woken (sleepers.h).
  *
  *     struct sh_wait wait = sh_wait_for(routine, pe);
  *     while (!condition)
@@ -9,6 +9,7 @@
 #define SH_BASE_WAIT_H
 
 #include "base/cpu.h"
+#include "base/range.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -25,7 +26,9 @@ struct sh_wait {
     uint64_t idle_since_ns;
     uint64_t poll_until_ns;
     uint64_t watched_at_ns;
-    bool in_queue;    /* its delay holds up everyone behind it, so it sleeps less long */
+    uint32_t ticket;  /* 0 unless armed */
+    bool unannounced; /* nobody will wake it, so it looks often */
+    bool on_variables, timed_out;
     bool pe_has_left; /* for the watcher */
 };
 
@@ -37,23 +40,49 @@ SH_INLINE struct sh_wait sh_wait_for(const char *routine, int pe)
 }
 
 extern SH_HIDDEN unsigned sh_wait_spin_limit;
-void sh_wait_slowly(struct sh_wait *wait);
+void sh_wait_slowly(struct sh_wait *wait, struct sh_range variables);
+void sh_wait_end_slowly(const struct sh_wait *wait);
 
-SH_INLINE void sh_wait_pause(struct sh_wait *wait)
+/* For a wait on the program's variables, numbered as for sh_wake_watcher. End it with
+ * sh_wait_end. */
+SH_INLINE void sh_wait_pause_on(struct sh_wait *wait, struct sh_range variables)
 {
     if (wait->spins < sh_wait_spin_limit) {
         wait->spins++;
         sh_cpu_relax();
     } else {
-        sh_wait_slowly(wait);
+        sh_wait_slowly(wait, variables);
     }
+}
+
+SH_INLINE void sh_wait_end(const struct sh_wait *wait)
+{
+    if (SH_UNLIKELY(wait->on_variables))
+        sh_wait_end_slowly(wait);
+}
+
+SH_INLINE void sh_wait_pause(struct sh_wait *wait)
+{
+    sh_wait_pause_on(wait, (struct sh_range){0});
 }
 
 /* For a test routine that found nothing: its caller is probably looping on it. */
 void sh_wait_after_failed_test(void);
 
 /* Whether this host has more PEs than CPUs for them. If so, spinning only delays the awaited PE. */
+extern SH_HIDDEN bool sh_wait_crowded;
 void sh_wait_set_crowded(bool crowded);
-bool sh_wait_is_crowded(void);
+
+SH_INLINE bool sh_wait_is_crowded(void)
+{
+    return SH_UNLIKELY(sh_wait_crowded);
+}
+
+/* For a crowded host, after a read of mapped memory: yields now and then if the thread keeps
+ * finding the same values in the same places. Returns `value`, so that a call can be a jump. */
+uint64_t sh_wait_after_read(const void *address, uint64_t value);
+
+/* The end of init: waits so far say nothing of the program's. */
+void sh_wait_start_program(int npes);
 
 #endif

@@ -27,6 +27,7 @@ runtime_libshmem_la_SOURCES = \
 	runtime/job/pmix_client.c runtime/job/pmix_client.h \
 	runtime/job/program_threads.c runtime/job/program_threads.h \
 	runtime/job/tool_interface.c runtime/job/tool_interface.h \
+	runtime/announce.c runtime/announce.h \
 	runtime/condition.c runtime/condition.h \
 	runtime/context.c runtime/context.h \
 	runtime/inline_map.c runtime/inline_map.h \

@@ -3,6 +3,8 @@
 #include "base/wait.h"
 #include "runtime/transfer.h"
 
+#define ENDED_ON_RETURN __attribute__((cleanup(sh_wait_end)))
+
 /* Acquires, so that later reads see what the writer fenced before this word. */
 SH_INLINE uint64_t load(const void *array, size_t index, unsigned width)
 {
@@ -61,10 +63,11 @@ SH_INLINE struct sh_wait begin(const struct sh_conditions *c)
 /* After a look that found nothing. Returns whether to look again. */
 SH_INLINE bool persist(const struct sh_conditions *c, struct sh_wait *wait)
 {
-    sh_require_symmetric(c->routine, c->variables, 1); /* or no PE could ever change it */
-    sh_contexts_release_updates();                     /* the answer may depend on them */
+    /* Or no PE could ever change it. */
+    struct sh_place place = sh_require_symmetric(c->routine, c->variables, 1);
+    sh_contexts_release_updates(); /* the answer may depend on them */
     if (c->block)
-        sh_wait_pause(wait);
+        sh_wait_pause_on(wait, sh_numbers_of(place, c->count * c->width));
     else
         sh_wait_after_failed_test();
     return c->block;
@@ -72,7 +75,7 @@ SH_INLINE bool persist(const struct sh_conditions *c, struct sh_wait *wait)
 
 bool sh_condition_one(const struct sh_conditions *c, uint64_t *seen)
 {
-    struct sh_wait wait = begin(c);
+    struct sh_wait wait ENDED_ON_RETURN = begin(c);
     uint64_t value = load(c->values, 0, c->width), variable;
     while (!compares(c, variable = load(c->variables, 0, c->width), value)) {
         if (!persist(c, &wait))
@@ -85,7 +88,7 @@ bool sh_condition_one(const struct sh_conditions *c, uint64_t *seen)
 
 bool sh_conditions_all(const struct sh_conditions *c)
 {
-    struct sh_wait wait = begin(c);
+    struct sh_wait wait ENDED_ON_RETURN = begin(c);
     for (size_t i = 0; i < c->count; i++) {
         while (!is_excluded(c, i) && !holds(c, i)) {
             if (!persist(c, &wait))
@@ -106,7 +109,7 @@ static size_t random_index(size_t count)
 
 size_t sh_conditions_any(const struct sh_conditions *c)
 {
-    struct sh_wait wait = begin(c);
+    struct sh_wait wait ENDED_ON_RETURN = begin(c);
     size_t index = random_index(c->count);
     bool any_included = false;
     do {
@@ -123,7 +126,7 @@ size_t sh_conditions_any(const struct sh_conditions *c)
 
 size_t sh_conditions_some(const struct sh_conditions *c, size_t *indices)
 {
-    struct sh_wait wait = begin(c);
+    struct sh_wait wait ENDED_ON_RETURN = begin(c);
     size_t found = 0;
     bool any_included = false;
     do {

@@ -3,6 +3,8 @@
 #include "runtime/inline_map.h"
 
 #include "base/diag.h"
+#include "base/sleepers.h"
+#include "base/wait.h"
 #include "memheap/space.h"
 #include "runtime/state.h"
 
@@ -11,10 +13,11 @@
 _Static_assert(sizeof(struct sh_peer) == sizeof *shmem_symheap_views &&
                    sizeof(struct sh_view) == sizeof(struct shmem_symheap_view) &&
                    offsetof(struct sh_view, base) == offsetof(struct shmem_symheap_view, __base) &&
-                   SH_SEGMENT_HEAP == 0 && SH_SEGMENT_GLOBALS == 1,
+                   SH_SEGMENT_HEAP == 0 && SH_SEGMENT_GLOBALS == 1 && SH_WATCHES == 2,
                "compiled programs depend on the layout in symheap/inline.h");
 
 struct shmem_symheap_table shmem_symheap_map;
+struct shmem_symheap_store_table shmem_symheap_stores;
 const struct shmem_symheap_view (*shmem_symheap_views)[SH_SEGMENT_COUNT];
 
 /* The only write, and before any code of the program's, which reads the pointer as a constant. */
@@ -31,15 +34,16 @@ void sh_inline_map_open(void)
                  sh_space.npes);
         return;
     }
+    shmem_symheap_stores = (struct shmem_symheap_store_table){sh_space.npes, sh_sleepers};
     shmem_symheap_map = (struct shmem_symheap_table){
-        .__npes = sh_space.npes,
+        .__npes = sh_wait_is_crowded() ? 0 : sh_space.npes, /* only the library can see polling */
         .__nothing_pending = !sh_state.networked,
         .__own = {sh_space.own[SH_SEGMENT_HEAP].base, sh_space.own[SH_SEGMENT_GLOBALS].base}};
 }
 
 void sh_inline_map_close(void)
 {
-    shmem_symheap_map.__npes = 0;
+    shmem_symheap_map.__npes = shmem_symheap_stores.__npes = 0;
     shmem_symheap_map.__nothing_pending = false;
 }
 
@@ -47,6 +51,6 @@ void sh_inline_map_note_session(bool batching)
 {
     /* Release: a quiet that skips the queue must come after the queue's last updates. */
     __atomic_store_n(&shmem_symheap_map.__nothing_pending,
-                     shmem_symheap_map.__npes && !sh_state.networked && !batching,
+                     shmem_symheap_stores.__npes && !sh_state.networked && !batching,
                      __ATOMIC_RELEASE);
 }

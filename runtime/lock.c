@@ -3,6 +3,7 @@
  * its own memory. PEs are stored as their number plus one. */
 #include "runtime/lock.h"
 
+#include "base/sleepers.h"
 #include "base/wait.h"
 #include "runtime/transfer.h"
 
@@ -41,6 +42,7 @@ static bool claim_place(const struct lock *lock)
 static void give_up_place(const struct lock *lock)
 {
     sh_local_atomic32(lock->place, SH_ATOMIC_SET, 0, 0);
+    sh_wake(sh_state.job.me);
 }
 
 /* Acquires, so that the new holder sees what the last one wrote. */
@@ -53,6 +55,9 @@ SH_INLINE uint32_t update_tail(const struct lock *lock, enum sh_atomic_op op, ui
                                uint32_t compare)
 {
     struct sh_atomic atomic = {op, sizeof(uint32_t), value, compare};
+    void *mapped;
+    if (SH_LIKELY(sh_direct(lock->tail, 1, lock->home, &mapped))) /* nobody waits on this half */
+        return (uint32_t)sh_local_atomic(mapped, atomic);
     return (uint32_t)sh_fetch(lock->routine, &sh_runtime_context, lock->tail, atomic, lock->home);
 }
 
@@ -61,10 +66,13 @@ SH_INLINE void add_to_place(const struct lock *lock, uint32_t pe_plus_one, uint3
 {
     struct sh_atomic add = {SH_ATOMIC_ADD, sizeof(uint32_t), bits, 0};
     void *mapped;
-    if (SH_LIKELY(sh_direct(lock->place, 1, (int)pe_plus_one - 1, &mapped)))
+    int pe = (int)pe_plus_one - 1;
+    if (SH_LIKELY(sh_direct(lock->place, 1, pe, &mapped))) {
         sh_local_atomic(mapped, add);
-    else
-        sh_notify(lock->routine, lock->place, add, (int)pe_plus_one - 1);
+        sh_wake(pe);
+    } else {
+        sh_notify(lock->routine, lock->place, add, pe);
+    }
 }
 
 static _Noreturn void die_of_bad_state(const struct lock *lock)
@@ -92,7 +100,6 @@ void sh_lock_set(const char *routine, long *word)
     add_to_place(&lock, ahead, lock.self << SUCCESSOR_SHIFT);
     sh_contexts_release_updates();
     wait = sh_wait_for(routine, (int)ahead - 1);
-    wait.in_queue = true;
     while (!(read_place(&lock) & GRANTED))
         sh_wait_pause(&wait);
 }

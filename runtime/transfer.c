@@ -93,6 +93,12 @@ void *sh_pointer(const void *address, int pe)
     return sh_image_holds_constant(address, 1) ? (void *)address : NULL;
 }
 
+void sh_put_mapped(const void *dest, const void *source, size_t bytes, int pe, void *mapped)
+{
+    sh_local_copy(mapped, source, bytes);
+    sh_announce(dest, bytes, pe);
+}
+
 static void put(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
                 const char *routine, enum sh_net_mode mode)
 {
@@ -102,7 +108,7 @@ static void put(void *dest, const void *source, size_t bytes, int pe, struct sh_
     }
     struct target target = target_of(routine, context, dest, bytes, pe);
     if (target.mapped)
-        sh_local_copy(target.mapped, source, bytes);
+        sh_put_mapped(dest, source, bytes, target.pe, target.mapped);
     else
         sh_net_put(context->net, target.pe, target.place, source, bytes, mode);
 }
@@ -116,7 +122,7 @@ static void get(void *dest, const void *source, size_t bytes, int pe, struct sh_
     }
     struct target target = source_of(routine, context, source, bytes, pe);
     if (target.mapped)
-        sh_local_copy(dest, target.mapped, bytes);
+        sh_get_mapped(dest, target.mapped, bytes);
     else
         sh_net_get(context->net, target.pe, dest, target.place, bytes, mode);
 }
@@ -150,7 +156,7 @@ void sh_put_scalar_slowly(void *dest, uint64_t value, int pe, size_t bytes,
 {
     struct target target = target_of(routine, context, dest, bytes, pe);
     if (target.mapped)
-        sh_local_copy(target.mapped, &value, bytes);
+        sh_put_mapped(dest, &value, bytes, target.pe, target.mapped);
     else
         sh_net_put_scalar(context->net, target.pe, target.place, value, bytes);
 }
@@ -180,10 +186,12 @@ void sh_update_slowly(void *word, uint64_t value, int pe, unsigned code, struct 
 {
     struct sh_atomic atomic = sh_atomic_decode(code, value);
     struct target target = word_of(routine, context, word, atomic, pe);
-    if (!target.mapped)
+    if (!target.mapped) {
         sh_net_atomic(context->net, target.pe, target.place, atomic, NULL, SH_NET_NONBLOCKING);
-    else
-        sh_local_atomic(target.mapped, atomic);
+        return;
+    }
+    sh_local_atomic(target.mapped, atomic);
+    sh_announce(word, atomic.width, target.pe);
 }
 
 static void fetch(const char *routine, struct sh_context *context, void *fetched, void *word,
@@ -191,10 +199,13 @@ static void fetch(const char *routine, struct sh_context *context, void *fetched
 {
     struct target target = word_of(routine, context, word, atomic, pe);
     sh_honour_fence(atomic);
-    if (target.mapped)
-        sh_word_write(fetched, atomic.width, sh_local_atomic(target.mapped, atomic));
-    else
+    if (!target.mapped) {
         sh_net_atomic(context->net, target.pe, target.place, atomic, fetched, mode);
+        return;
+    }
+    uint64_t value = sh_local_atomic(target.mapped, atomic);
+    sh_word_write(fetched, atomic.width, value);
+    sh_after_fetch(word, target.mapped, atomic, value, target.pe);
 }
 
 static uint64_t fetch_now(const char *routine, struct sh_context *context, void *word,
@@ -229,6 +240,7 @@ void sh_notify(const char *routine, void *word, struct sh_atomic update, int pe)
     struct target target = word_of(routine, &sh_runtime_context, word, update, pe);
     if (target.mapped) {
         sh_local_atomic(target.mapped, update);
+        sh_wake(pe);
         return;
     }
     sh_net_atomic(sh_runtime_context.net, pe, target.place, update, NULL, SH_NET_NONBLOCKING);
@@ -250,13 +262,18 @@ void sh_put_signal(const char *routine, struct sh_context *context, void *dest, 
         sh_net_put(context->net, data.pe, data.place, source, bytes, mode);
         sh_net_quiet_pes(context->net, &data.pe, 1);
     } else if (bytes) {
-        sh_local_copy(data.mapped, source, bytes);
+        sh_put_mapped(dest, source, bytes, data.pe, data.mapped);
     }
     /* The update releases, and so does sending it, which orders it after the copy. */
-    if (flag.mapped)
-        sh_local_atomic(flag.mapped, update);
-    else
+    if (!flag.mapped) {
         sh_net_atomic(context->net, flag.pe, flag.place, update, NULL, SH_NET_NONBLOCKING);
+        return;
+    }
+    sh_local_atomic(flag.mapped, update);
+    if (context == &sh_runtime_context)
+        sh_wake(flag.pe);
+    else
+        sh_announce(signal, sizeof *signal, flag.pe);
 }
 
 static size_t span_of(struct sh_strides strides, ptrdiff_t stride)
@@ -271,11 +288,14 @@ void sh_put_strided(const char *routine, struct sh_context *context, void *dest,
         require_context(routine, context);
         return;
     }
-    struct target target = target_of(routine, context, dest, span_of(strides, strides.dest), pe);
-    if (target.mapped)
-        sh_local_copy_strided(target.mapped, source, strides);
-    else
+    size_t span = span_of(strides, strides.dest);
+    struct target target = target_of(routine, context, dest, span, pe);
+    if (!target.mapped) {
         sh_net_put_strided(context->net, target.pe, target.place, source, strides);
+        return;
+    }
+    sh_local_copy_strided(target.mapped, source, strides);
+    sh_announce(dest, span, target.pe);
 }
 
 void sh_get_strided(const char *routine, struct sh_context *context, void *dest, const void *source,
@@ -287,10 +307,12 @@ void sh_get_strided(const char *routine, struct sh_context *context, void *dest,
     }
     struct target target =
         source_of(routine, context, source, span_of(strides, strides.source), pe);
-    if (target.mapped)
-        sh_local_copy_strided(dest, target.mapped, strides);
-    else
+    if (!target.mapped) {
         sh_net_get_strided(context->net, target.pe, dest, target.place, strides);
+        return;
+    }
+    sh_after_get(target.mapped, strides.block * strides.blocks);
+    sh_local_copy_strided(dest, target.mapped, strides);
 }
 
 void sh_fence_network(struct sh_context *context)

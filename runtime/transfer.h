@@ -5,6 +5,7 @@
 #define SH_RUNTIME_TRANSFER_H
 
 #include "memheap/space.h"
+#include "runtime/announce.h"
 #include "runtime/context.h"
 #include "runtime/update_queue.h"
 #include "transports/engine/local.h"
@@ -72,20 +73,28 @@ SH_INLINE size_t sh_span_of_blocks(size_t blocks, size_t stride, size_t block)
     return gaps > SIZE_MAX - block ? SIZE_MAX : gaps + block;
 }
 
-SH_INLINE bool sh_context_reaches(const struct sh_context *context, const void *address,
-                                  size_t bytes, int pe, void **mapped)
+/* Outside the job if `pe` is outside the context's team. */
+SH_INLINE int sh_world_pe(const struct sh_context *context, int pe)
 {
-    if (context != &sh_default_context)
-        pe = sh_pe_set_at(&context->members, pe);
-    return sh_direct(address, bytes, pe, mapped);
+    return context == &sh_default_context ? pe : sh_pe_set_at(&context->members, pe);
+}
+
+/* `pe` is a world PE. Out of line, so that the routines that end with it need no frame. */
+void sh_put_mapped(const void *dest, const void *source, size_t bytes, int pe, void *mapped);
+
+SH_INLINE void sh_get_mapped(void *dest, const void *mapped, size_t bytes)
+{
+    sh_after_get(mapped, bytes);
+    sh_local_copy(dest, mapped, bytes);
 }
 
 SH_INLINE void sh_put(const char *routine, struct sh_context *context, void *dest,
                       const void *source, size_t bytes, int pe, enum sh_net_mode mode)
 {
     void *mapped;
-    if (SH_LIKELY(bytes && sh_context_reaches(context, dest, bytes, pe, &mapped)))
-        sh_local_copy(mapped, source, bytes);
+    int world = sh_world_pe(context, pe);
+    if (SH_LIKELY(bytes && sh_direct(dest, bytes, world, &mapped)))
+        sh_put_mapped(dest, source, bytes, world, mapped);
     else if (mode == SH_NET_BLOCKING)
         sh_put_slowly(dest, source, bytes, pe, context, routine);
     else
@@ -96,8 +105,8 @@ SH_INLINE void sh_get(const char *routine, struct sh_context *context, void *des
                       const void *source, size_t bytes, int pe, enum sh_net_mode mode)
 {
     void *mapped;
-    if (SH_LIKELY(bytes && sh_context_reaches(context, source, bytes, pe, &mapped)))
-        sh_local_copy(dest, mapped, bytes);
+    if (SH_LIKELY(bytes && sh_direct(source, bytes, sh_world_pe(context, pe), &mapped)))
+        sh_get_mapped(dest, mapped, bytes);
     else if (mode == SH_NET_BLOCKING)
         sh_get_slowly(dest, source, bytes, pe, context, routine);
     else
@@ -110,8 +119,10 @@ SH_INLINE void sh_put_scalar(const char *routine, struct sh_context *context, vo
 {
     void *mapped;
     uint64_t word = 0;
-    if (SH_LIKELY(sh_context_reaches(context, dest, 1, pe, &mapped))) {
+    int world = sh_world_pe(context, pe);
+    if (SH_LIKELY(sh_direct(dest, 1, world, &mapped))) {
         memcpy(mapped, value, bytes);
+        sh_announce(dest, bytes, world);
     } else if (bytes <= sizeof word) {
         memcpy(&word, value, bytes);
         sh_put_scalar_slowly(dest, word, pe, bytes, context, routine);
@@ -124,14 +135,18 @@ SH_INLINE void sh_get_scalar(const char *routine, struct sh_context *context, vo
                              const void *source, size_t bytes, int pe)
 {
     void *mapped;
-    if (SH_LIKELY(sh_context_reaches(context, source, 1, pe, &mapped))) {
-        memcpy(value, mapped, bytes);
-    } else if (bytes <= sizeof(uint64_t)) {
-        uint64_t word = sh_get_scalar_slowly(source, pe, bytes, context, routine);
-        memcpy(value, &word, bytes);
-    } else {
-        sh_get_slowly(value, source, bytes, pe, context, routine);
+    uint64_t word = 0;
+    if (bytes > sizeof word) {
+        sh_get(routine, context, value, source, bytes, pe, SH_NET_BLOCKING);
+        return;
     }
+    if (SH_LIKELY(sh_direct(source, 1, sh_world_pe(context, pe), &mapped))) {
+        memcpy(&word, mapped, bytes);
+        word = sh_after_read(mapped, word);
+    } else {
+        word = sh_get_scalar_slowly(source, pe, bytes, context, routine);
+    }
+    memcpy(value, &word, bytes);
 }
 
 SH_INLINE struct sh_update_queue *sh_delayed_updates(struct sh_context *context)
@@ -146,15 +161,18 @@ SH_INLINE void sh_update(const char *routine, struct sh_context *context, void *
 {
     void *mapped;
     unsigned code = SH_ATOMIC_CODE(atomic.op, atomic.width);
-    if (SH_UNLIKELY(!sh_context_reaches(context, word, 1, pe, &mapped))) {
+    int world = sh_world_pe(context, pe);
+    if (SH_UNLIKELY(!sh_direct(word, 1, world, &mapped))) {
         sh_update_slowly(word, atomic.value, pe, code, context, routine);
         return;
     }
     struct sh_update_queue *queue = sh_delayed_updates(context);
-    if (SH_LIKELY(!queue))
+    if (SH_LIKELY(!queue)) {
         sh_local_atomic(mapped, atomic);
-    else
-        sh_update_queue_add(mapped, atomic.value, code, queue);
+        sh_announce(word, atomic.width, world);
+    } else {
+        sh_update_queue_add(mapped, atomic.value, world, code, queue);
+    }
 }
 
 /* A fence also keeps a later atomic fetch behind this thread's earlier stores. Waiting for them in
@@ -174,8 +192,9 @@ SH_INLINE uint64_t sh_fetch(const char *routine, struct sh_context *context, voi
 {
     void *mapped;
     sh_honour_fence(atomic);
-    if (SH_LIKELY(sh_context_reaches(context, word, 1, pe, &mapped)))
-        return sh_local_atomic(mapped, atomic);
+    int world = sh_world_pe(context, pe);
+    if (SH_LIKELY(sh_direct(word, 1, world, &mapped)))
+        return sh_after_fetch(word, mapped, atomic, sh_local_atomic(mapped, atomic), world);
     if (atomic.op == SH_ATOMIC_COMPARE_SWAP)
         return sh_compare_swap_slowly(word, atomic.compare, atomic.value, pe, atomic.width, context,
                                       routine);

@@ -4,6 +4,7 @@
 #include "runtime/update_queue.h"
 
 #include "base/diag.h"
+#include "base/sleepers.h"
 
 #include <linux/membarrier.h>
 #include <sched.h>
@@ -17,6 +18,7 @@ struct update {
     void *word; /* NULL in an empty entry */
     uint64_t value;
     unsigned code;
+    int pe;
 };
 
 struct sh_update_queue {
@@ -84,11 +86,14 @@ SH_INLINE void apply(struct update update)
         sh_local_atomic64(update.word, SH_ATOMIC_XOR, update.value, 0);
     else
         sh_local_atomic(update.word, sh_atomic_decode(update.code, update.value));
+    if (sh_sleeper_has(update.pe, SH_WATCHES))
+        sh_wake_sleeper(update.pe);
 }
 
-void sh_update_queue_add(void *word, uint64_t value, unsigned code, struct sh_update_queue *queue)
+void sh_update_queue_add(void *word, uint64_t value, int pe, unsigned code,
+                         struct sh_update_queue *queue)
 {
-    struct update update = {word, value, code};
+    struct update update = {word, value, code, pe};
     if (SH_UNLIKELY(!enter_as_owner(queue))) {
         apply(update);
         return;

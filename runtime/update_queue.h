@@ -7,8 +7,9 @@
 
 /* Release it with free, once closed. */
 struct sh_update_queue *sh_update_queue_create(void);
-/* `code` is an SH_ATOMIC_CODE. */
-void sh_update_queue_add(void *word, uint64_t value, unsigned code, struct sh_update_queue *queue);
+/* `word` is a mapping of the world PE `pe`, and `code` an SH_ATOMIC_CODE. */
+void sh_update_queue_add(void *word, uint64_t value, int pe, unsigned code,
+                         struct sh_update_queue *queue);
 void sh_update_queue_drain(struct sh_update_queue *queue);
 
 /* A queue starts closed. Closing drains it, and a closed queue applies each update at once. */

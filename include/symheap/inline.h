@@ -19,11 +19,20 @@ struct shmem_symheap_table {
     const char *__own[2];  /* the heap and the globals */
 };
 
+/* For the routines that a program cannot poll with. They may be inline when the others are not. */
+struct shmem_symheap_store_table {
+    unsigned __npes;
+    const unsigned *__sleepers; /* by PE; bit 1 asks that a store be announced */
+};
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 extern __attribute__((__visibility__("default"))) struct shmem_symheap_table shmem_symheap_map;
+extern __attribute__((
+    __visibility__("default"))) struct shmem_symheap_store_table shmem_symheap_stores;
+SHMEM_SYMHEAP_API void shmem_symheap_announce(const void *__dest, size_t __bytes, int __pe);
 
 /* By PE, and then as `__own`. It is final once the library is loaded, so programs may keep it in a
  * register. Only the first `__npes` rows may be read. */
@@ -47,12 +56,12 @@ const struct shmem_symheap_view (*SHMEM_SYMHEAP_SET_ONCE shmem_symheap_views)[4]
 
 /* This PE's mapping of a symmetric object on `pe`, if the library need not be asked. */
 SHMEM_SYMHEAP_GNU_INLINE __attribute__((__always_inline__)) int
-shmem_symheap_reaches(const void *__object, int __pe, void **__mapped)
+shmem_symheap_reaches(const void *__object, int __pe, const unsigned *__npes, void **__mapped)
 {
     const struct shmem_symheap_view *__view;
     size_t __offset;
     SHMEM_SYMHEAP_KEEP_ORDER;
-    if (__builtin_expect((unsigned)__pe >= shmem_symheap_map.__npes, 0))
+    if (__builtin_expect((unsigned)__pe >= *__npes, 0))
         return 0;
     __view = shmem_symheap_views[(unsigned)__pe];
     __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.__own[0];
@@ -66,6 +75,17 @@ shmem_symheap_reaches(const void *__object, int __pe, void **__mapped)
     return 1;
 }
 
+/* Wakes `pe` if it sleeps in a wait for what was just stored. */
+SHMEM_SYMHEAP_GNU_INLINE __attribute__((__always_inline__)) void
+shmem_symheap_stored(const void *__dest, size_t __bytes, int __pe)
+{
+    const unsigned *__sleeper;
+    SHMEM_SYMHEAP_KEEP_ORDER;
+    __sleeper = shmem_symheap_stores.__sleepers + (unsigned)__pe;
+    if (__builtin_expect(__atomic_load_n(__sleeper, __ATOMIC_RELAXED) & 2, 0))
+        shmem_symheap_announce(__dest, __bytes, __pe);
+}
+
 /* clang-format off */
 #define SHMEM_SYMHEAP_INLINE_START(result, name, parameters) \
     SHMEM_SYMHEAP_API result shmem_symheap_call_##name parameters __asm__("shmem_" #name); \
@@ -75,9 +95,9 @@ shmem_symheap_reaches(const void *__object, int __pe, void **__mapped)
     SHMEM_SYMHEAP_INLINE_START(void, name##_p, (T *__dest, T __value, int __pe)) \
     { \
         void *__mapped; \
-        if (shmem_symheap_reaches(__dest, __pe, &__mapped)) { \
+        if (shmem_symheap_reaches(__dest, __pe, &shmem_symheap_stores.__npes, &__mapped)) { \
             *(volatile T *)__mapped = __value; \
-            SHMEM_SYMHEAP_KEEP_ORDER; \
+            shmem_symheap_stored(__dest, sizeof(T), __pe); \
         } else { \
             shmem_symheap_call_##name##_p(__dest, __value, __pe); \
         } \
@@ -86,7 +106,7 @@ shmem_symheap_reaches(const void *__object, int __pe, void **__mapped)
     { \
         void *__mapped; \
         T __value; \
-        if (!shmem_symheap_reaches(__source, __pe, &__mapped)) \
+        if (!shmem_symheap_reaches(__source, __pe, &shmem_symheap_map.__npes, &__mapped)) \
             return shmem_symheap_call_##name##_g(__source, __pe); \
         __value = *(const volatile T *)__mapped; \
         SHMEM_SYMHEAP_KEEP_ORDER; \
@@ -97,16 +117,22 @@ shmem_symheap_reaches(const void *__object, int __pe, void **__mapped)
     SHMEM_SYMHEAP_INLINE_START(T, name##_atomic_fetch_add, (T *__dest, T __value, int __pe)) \
     { \
         void *__mapped; \
-        return shmem_symheap_reaches(__dest, __pe, &__mapped) \
-            ? __atomic_fetch_add((T *)__mapped, __value, __ATOMIC_ACQ_REL) \
-            : shmem_symheap_call_##name##_atomic_fetch_add(__dest, __value, __pe); \
+        T __fetched; \
+        if (!shmem_symheap_reaches(__dest, __pe, &shmem_symheap_map.__npes, &__mapped)) \
+            return shmem_symheap_call_##name##_atomic_fetch_add(__dest, __value, __pe); \
+        __fetched = __atomic_fetch_add((T *)__mapped, __value, __ATOMIC_ACQ_REL); \
+        shmem_symheap_stored(__dest, sizeof(T), __pe); \
+        return __fetched; \
     } \
     SHMEM_SYMHEAP_INLINE_START(T, name##_atomic_fetch_inc, (T *__dest, int __pe)) \
     { \
         void *__mapped; \
-        return shmem_symheap_reaches(__dest, __pe, &__mapped) \
-            ? __atomic_fetch_add((T *)__mapped, 1, __ATOMIC_ACQ_REL) \
-            : shmem_symheap_call_##name##_atomic_fetch_inc(__dest, __pe); \
+        T __fetched; \
+        if (!shmem_symheap_reaches(__dest, __pe, &shmem_symheap_stores.__npes, &__mapped)) \
+            return shmem_symheap_call_##name##_atomic_fetch_inc(__dest, __pe); \
+        __fetched = __atomic_fetch_add((T *)__mapped, 1, __ATOMIC_ACQ_REL); \
+        shmem_symheap_stored(__dest, sizeof(T), __pe); \
+        return __fetched; \
     }
 
 SHMEM_SYMHEAP_RMA_TYPES(SHMEM_SYMHEAP_INLINE_RMA, 0)

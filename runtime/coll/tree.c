@@ -1,5 +1,6 @@
 #include "runtime/coll/tree.h"
 
+#include "base/sleepers.h"
 #include "base/wait.h"
 #include "runtime/transfer.h"
 
@@ -41,6 +42,7 @@ SH_INLINE void send(const struct sh_link *link, uint64_t stamp, const void *valu
         sh_local_copy(mailbox->payload, value, bytes);
     /* Publishes the payload, the program's stores, and all that this PE has acquired. */
     __atomic_store_n(&mailbox->stamp, stamp, __ATOMIC_RELEASE);
+    sh_wake(link->pe);
     /* While this step waits, so that the next one's store finds its line here. */
     sh_cpu_prefetch_for_write(&link->outbox[!parity_of(stamp)]);
 }

@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "base/range.h"
+#include "base/sleepers.h"
 #include "runtime/coll/team.h"
 #include "runtime/transfer.h"
 
@@ -19,16 +20,27 @@ static size_t tool_bytes(int npes)
     return whole_pages(((size_t)1 << 20) + 256 * (size_t)npes);
 }
 
+static size_t head_bytes(int npes)
+{
+    return whole_pages(sizeof(struct sh_control) + sh_sleepers_bytes(npes));
+}
+
 size_t sh_control_bytes(int npes)
 {
-    return whole_pages(sizeof(struct sh_control)) + tool_bytes(npes) +
-           whole_pages(sh_teams_control_bytes(npes));
+    return head_bytes(npes) + tool_bytes(npes) + whole_pages(sh_teams_control_bytes(npes));
 }
 
 void *sh_control_tool_area(size_t *bytes)
 {
     *bytes = tool_bytes(sh_state.job.npes);
-    return (char *)sh_control() + whole_pages(sizeof(struct sh_control));
+    return (char *)sh_control() + head_bytes(sh_state.job.npes);
+}
+
+void sh_control_share_sleepers(void)
+{
+    const struct sh_job *job = &sh_state.job;
+    void *first = sh_pointer(sh_control()->sleepers, job->node_pes[0]);
+    sh_sleepers_start(first ? first : sh_control()->sleepers, job->me, job->npes);
 }
 
 void *sh_control_team_area(void)

@@ -4,6 +4,8 @@
 
 #include "memheap/space.h"
 
+#include <stdalign.h>
+
 #define SH_DEPARTURE_ROUNDS 31
 
 struct sh_control {
@@ -17,6 +19,8 @@ struct sh_control {
     uint64_t exit_flushed; /* on the caller */
 
     uint32_t doorbell; /* see monitor.c */
+
+    alignas(SH_CACHE_LINE) char sleepers[]; /* the node uses those of its first PE */
 };
 
 SH_INLINE struct sh_control *sh_control(void)
@@ -25,6 +29,8 @@ SH_INLINE struct sh_control *sh_control(void)
 }
 
 size_t sh_control_bytes(int npes);
+/* Before the first wait, once the neighbours' control segments are mapped. */
+void sh_control_share_sleepers(void);
 void *sh_control_team_area(void);
 /* Zeroed at each init; for the checker and the profiler. */
 void *sh_control_tool_area(size_t *bytes);

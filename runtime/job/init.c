@@ -161,6 +161,7 @@ static void start(const char *routine, bool is_profiled)
 
     /* The control segment comes first: with it the collectives work, and they settle the rest. */
     sh_segments_start(job, sh_control_bytes(job->npes));
+    sh_control_share_sleepers();
     sh_contexts_start();
     bool shares_control = node_shares_control(job);
     if (job->node_size < job->npes || !shares_control)
@@ -178,6 +179,7 @@ static void start(const char *routine, bool is_profiled)
     sh_departure_start();
     sh_monitor_start();
     sh_world_agree_max(routine, NULL, 0);
+    sh_wait_start_program(job->npes);
 }
 
 static void stop(void)

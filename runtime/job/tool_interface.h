@@ -13,7 +13,7 @@
 #include <shmem.h>
 
 #define SH_TOOL_INTERFACE_SYMBOL "symheap_tool_interface"
-#define SH_TOOL_INTERFACE_VERSION 2
+#define SH_TOOL_INTERFACE_VERSION 3
 
 struct sh_tool_interface {
     int version;

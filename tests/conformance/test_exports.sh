@@ -10,7 +10,7 @@ readonly FUNCTIONS_IN_SPECIFICATION=1788
 readonly ROUTINE='(shmem_[a-z0-9_]+|start_pes|_my_pe|_num_pes|shmalloc|shfree|shrealloc|shmemalign)'
 readonly EXTRA_TYPES='shmem_u?short_(wait_until|test)_(all|any|some)'
 # For the inline routines, the tools, Open MPI 5 (runtime/job/open_mpi.c) and fork (memheap/fork_order.c).
-readonly PRIVATE='shmem_symheap_map|shmem_symheap_views|symheap_tool_interface|PMIx_Initialized|'\
+readonly PRIVATE='shmem_symheap_(map|views|stores|announce)|symheap_tool_interface|PMIx_Initialized|'\
 '__register_atfork|pthread_atfork'
 LIBRARY=$STAGE/lib/libshmem.so
 

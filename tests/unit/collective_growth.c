@@ -33,6 +33,7 @@ static struct machine {
     /* A bit for each PE that wrote the line. */
     _Atomic uint64_t writers[WORKS][MAX_PES][sizeof(struct segment) / SH_CACHE_LINE];
     int accesses[WORKS][MAX_PES], remote_accesses[WORKS][MAX_PES];
+    alignas(SH_CACHE_LINE) char sleepers[MAX_PES * SH_CACHE_LINE];
 } * machine;
 
 struct sh_state sh_state;
@@ -108,6 +109,7 @@ void sh_net_put_signal(struct sh_net_context *context, int pe, struct sh_place d
     if (bytes)
         memcpy(written(dest.offset, bytes, pe), source, bytes);
     sh_local_atomic(written(signal.offset, update.width, pe), update);
+    sh_wake(pe);
 }
 
 void sh_put_signal(const char *routine, struct sh_context *context, void *dest, const void *source,
@@ -120,7 +122,13 @@ void sh_put_signal(const char *routine, struct sh_context *context, void *dest, 
                       sh_require_symmetric(routine, signal, 1), update, mode);
 }
 
-/* Linked, but out of reach with dense buffers, no sessions and no network context. */
+/* Linked, but out of reach with dense buffers and no mappings, sessions or network context. */
+void sh_put_mapped(const void *dest, const void *source, size_t bytes, int pe, void *mapped)
+{
+    (void)dest, (void)source, (void)bytes, (void)pe, (void)mapped;
+    abort();
+}
+
 void sh_put_strided(const char *routine, struct sh_context *context, void *dest, const void *source,
                     struct sh_strides strides, int pe)
 {
@@ -195,6 +203,7 @@ static bool run_pe(int me, int npes, int nodes)
     sh_space.own[SH_SEGMENT_CONTROL] = (struct sh_view){sizeof *own, (char *)own};
     sh_runtime_context.members = world;
     sh_wait_set_crowded(true);
+    sh_sleepers_start(machine->sleepers, me, npes);
 
     sh_placement_learn(own->node_of, &own->scratch, true);
     sh_comm_open(&comm, (struct sh_group){world, me}, &own->scratch);

@@ -1,6 +1,7 @@
 /* The whole engine over a transport that misbehaves. Each failure must end the process with its
  * message, and reach the fatal hooks with no lock held. */
 #include "base/settings.h"
+#include "base/sleepers.h"
 #include "base/upcalls.h"
 #include "transports/engine/context.h"
 #include "transports/engine/net.h"
@@ -192,6 +193,7 @@ static void run_pe(void)
     sh_space.own[SH_SEGMENT_HEAP] = (struct sh_view){sizeof word, (char *)&word};
     sh_diag_set_fatal_hooks(
         (struct sh_fatal_hooks){.before_message = before_message, .after_message = after_message});
+    sh_sleepers_start(sh_alloc(1, sh_sleepers_bytes(job.npes)), job.me, job.npes);
     sh_net_start(&job);
     if (fault == DAMAGE_BEFORE_STOP) {
         while (!atomic_load(&has_sent))

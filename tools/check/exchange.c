@@ -66,6 +66,7 @@ static void wait_for_slot(const char *routine, int pe, uint64_t number)
 {
     uint64_t *taken = &from[sh_tools.me].taken;
     struct sh_wait wait = sh_wait_for(routine, pe);
+    wait.unannounced = true;
     while (sh_tools.runtime->fetch_add(taken, 0, pe) + SLOTS < number) {
         pthread_mutex_lock(&lock);
         take_signatures(pe); /* as `pe` may be waiting here too */

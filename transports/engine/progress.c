@@ -6,6 +6,7 @@
 
 #include "base/machine.h"
 #include "base/settings.h"
+#include "base/sleepers.h"
 #include "base/thread.h"
 #include "base/upcalls.h"
 #include "transports/engine/endpoint.h"
@@ -14,11 +15,8 @@
 #include "transports/engine/state.h"
 #include "transports/engine/watchdog.h"
 
-#include <limits.h>
-#include <linux/futex.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -35,9 +33,8 @@ enum {
 static pthread_t thread;
 static atomic_bool must_stop;
 
-/* Counts the polls that did something. Waiters sleep on it. */
+/* Counts the polls that did something. */
 static atomic_uint events;
-static atomic_uint sleepers;
 static _Thread_local unsigned events_seen;
 /* The private ports that this thread has business on, one bit each. */
 static _Thread_local uint64_t own_ports;
@@ -51,8 +48,7 @@ static void wake_waiters(void)
 {
     /* Sequentially consistent, as is the sleeper's side, so that one of the two sees the other. */
     atomic_fetch_add(&events, 1);
-    if (atomic_load(&sleepers))
-        syscall(SYS_futex, &events, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    sh_wake(sh_network.job->me);
 }
 
 static bool is_older(const _Atomic uint64_t *time_ns, uint64_t now, uint64_t age_ns)
@@ -132,7 +128,7 @@ static bool poll_for_waiter(uint64_t now, bool waiting)
 }
 
 /* Hands the ports over to the progress thread, which wakes us when something arrives. */
-static bool sleep_for_waiter(uint64_t ns)
+static bool hand_over(void)
 {
     unsigned count = atomic_load(&sh_network.port_count);
     bool was_active = false;
@@ -141,10 +137,6 @@ static bool sleep_for_waiter(uint64_t ns)
             was_active |= atomic_exchange(&sh_network.ports[index]->active_ns, 0) != 0;
     if (was_active)
         sh_network_wake();
-    struct timespec limit = duration(ns);
-    atomic_fetch_add(&sleepers, 1);
-    syscall(SYS_futex, &events, FUTEX_WAIT_PRIVATE, events_seen, &limit, NULL, 0);
-    atomic_fetch_sub(&sleepers, 1);
     return note_events();
 }
 
@@ -256,7 +248,7 @@ static void *run(void *unused)
 void sh_progress_start(void)
 {
     /* Any wait calls these, so no wait may hold a port's lock. They never block on one, nor die. */
-    static const struct sh_wait_network hooks = {poll_for_waiter, sleep_for_waiter};
+    static const struct sh_wait_network hooks = {poll_for_waiter, hand_over};
     sh_network.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (sh_network.doorbell < 0)
         sh_die(NULL, "cannot create an event descriptor: %m; raise ulimit -n");

@@ -1,0 +1,68 @@
+/* What follows the program's access to a neighbour's memory: a store wakes the owner if it sleeps
+ * on that variable, and a thread that polls on a crowded host gives way. */
+#ifndef SH_RUNTIME_ANNOUNCE_H
+#define SH_RUNTIME_ANNOUNCE_H
+
+#include "base/sleepers.h"
+#include "base/wait.h"
+#include "memheap/space.h"
+#include "transports/engine/local.h"
+
+/* Symmetric bytes in one numbering for all segments and PEs. */
+SH_INLINE struct sh_range sh_numbers_of(struct sh_place place, size_t bytes)
+{
+    size_t start = (size_t)place.segment << 60 | place.offset;
+    return (struct sh_range){start, start + bytes};
+}
+
+void sh_announce_slowly(const void *dest, size_t bytes, int pe);
+uint64_t sh_announce_fetched_slowly(const void *word, uint64_t fetched, int pe);
+
+/* After a store to the symmetric `dest` on a world PE. */
+SH_INLINE void sh_announce(const void *dest, size_t bytes, int pe)
+{
+    if (sh_sleeper_has(pe, SH_WATCHES))
+        sh_announce_slowly(dest, bytes, pe);
+}
+
+SH_INLINE uint64_t sh_after_read(const void *mapped, uint64_t value)
+{
+    return sh_wait_is_crowded() ? sh_wait_after_read(mapped, value) : value;
+}
+
+/* A larger get is taken for data, and not for a look at flags. */
+SH_INLINE void sh_after_get(const void *mapped, size_t bytes)
+{
+    if (sh_wait_is_crowded() && bytes <= 4 * SH_CACHE_LINE)
+        sh_wait_after_read(mapped, 0);
+}
+
+/* Programs poll with any atomic that leaves the word as it was. */
+SH_INLINE bool sh_atomic_changed(struct sh_atomic atomic, uint64_t fetched)
+{
+    switch (atomic.op) {
+    case SH_ATOMIC_FETCH:
+        return false;
+    case SH_ATOMIC_COMPARE_SWAP:
+        return fetched == atomic.compare && fetched != atomic.value;
+    case SH_ATOMIC_SWAP:
+        return fetched != atomic.value;
+    case SH_ATOMIC_AND:
+        return fetched & ~atomic.value;
+    case SH_ATOMIC_OR:
+        return ~fetched & atomic.value;
+    default:
+        return atomic.value;
+    }
+}
+
+/* After a fetching atomic. Returns `fetched`, so that either call can be a jump. */
+SH_INLINE uint64_t sh_after_fetch(const void *word, const void *mapped, struct sh_atomic atomic,
+                                  uint64_t fetched, int pe)
+{
+    if (!sh_atomic_changed(atomic, fetched))
+        return sh_after_read(mapped, fetched);
+    return sh_sleeper_has(pe, SH_WATCHES) ? sh_announce_fetched_slowly(word, fetched, pe) : fetched;
+}
+
+#endif
