@@ -18,11 +18,27 @@ static const struct platform *platform;
 static const char *running;
 static char timeout_line[128];
 
-double nanoseconds(void)
+static double read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+double nanoseconds(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double cpu_nanoseconds(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+void report_figure(const char *figure, double value)
+{
+    if (me == 0)
+        printf("result %s/%s %.6g\n", running, figure, value);
 }
 
 static void report(const char *outcome)
@@ -97,7 +113,7 @@ static void measure(const struct kernel *kernel, double seconds, FILE *outcome)
 {
     if (kernel->once != NULL) {
         platform->barrier();
-        fprintf(outcome, "%.6g", kernel->once());
+        fprintf(outcome, "%.6g", kernel->once(buffers.bytes));
         return;
     }
     buffers.source = zeroed_buffer();

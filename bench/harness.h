@@ -5,7 +5,10 @@
  * Each kernel is timed for about SECONDS. Process 0 prints "result KERNEL[:BYTES] OUTCOME", where
  * OUTCOME is "absent" or a comma-separated list of samples. A sample is nanoseconds per operation,
  * then optionally "@BEFORE@AFTER" from distance.h. A process that sees a wrong answer, or spends
- * LIMIT seconds in one kernel, prints "wrong" or "timeout" as the outcome and exits. */
+ * LIMIT seconds in one kernel, prints "wrong" or "timeout" as the outcome and exits.
+ *
+ * A kernel that times itself says what its number and its sample mean, and may report further
+ * figures, as "result KERNEL[:BYTES]/FIGURE VALUE". */
 #ifndef BENCH_HARNESS_H
 #define BENCH_HARNESS_H
 
@@ -15,9 +18,9 @@
 /* Every process calls a kernel's function. One-sided kernels work on process 0 only. */
 struct kernel {
     const char *name;
-    void (*repeat)(long count); /* does count operations */
-    double (*once)(void);       /* instead of repeat: does its own timing, returns nanoseconds */
-    void (*prepare)(void);      /* optional and untimed */
+    void (*repeat)(long count);    /* does count operations */
+    double (*once)(size_t number); /* instead of repeat: times itself, and returns the sample */
+    void (*prepare)(void);         /* optional and untimed */
 };
 
 /* Each buffer holds the kernel's BYTES, is remotely accessible, and starts zeroed and resident. */
@@ -47,6 +50,8 @@ extern struct buffers buffers;
 void run_kernels(const struct platform *platform, int argc, char **argv);
 void require(bool right_answer);
 double nanoseconds(void);
+double cpu_nanoseconds(void);                         /* of all the threads of this process */
+void report_figure(const char *figure, double value); /* that of process 0 counts */
 
 /* A random word of a table whose length is a power of two, at two instructions' cost. */
 static inline size_t random_word(unsigned long *state, size_t words)

@@ -16,6 +16,17 @@
 #endif
 
 extern const struct kernel one_sided_kernels[], collective_kernels[], thread_kernels[];
+extern const struct kernel waiting_kernels[], large_block_kernels[], many_target_kernels[];
+
+/* Collective. The other PEs get 0. */
+double sum_on_pe_0(double value);
+/* Collective. Requires the PEs' tables together to hold what the PEs together have added. */
+void require_total(const long *table, size_t words, double contributed);
+
+static inline int random_pe(unsigned long *state)
+{
+    return (int)(random_word(state, 1UL << 32) * (size_t)processes >> 32);
+}
 
 /* Ends the thread that the thread kernels started, if any. */
 void stop_second_thread(void);

@@ -39,13 +39,19 @@ static bool needs_threads(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    const struct kernel *tables[] = {one_sided_kernels, collective_kernels, NULL, NULL};
+    const struct kernel *tables[] = {one_sided_kernels,
+                                     collective_kernels,
+                                     waiting_kernels,
+                                     large_block_kernels,
+                                     many_target_kernels,
+                                     NULL,
+                                     NULL};
     if (needs_threads(argc, argv)) {
         int level = SHMEM_THREAD_SINGLE;
         if (shmem_init_thread(SHMEM_THREAD_MULTIPLE, &level) != 0)
             return EXIT_FAILURE;
         if (level == SHMEM_THREAD_MULTIPLE)
-            tables[2] = thread_kernels;
+            tables[sizeof tables / sizeof tables[0] - 2] = thread_kernels;
     } else {
         shmem_init();
     }

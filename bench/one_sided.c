@@ -167,19 +167,15 @@ static void strided_put(long count)
     }
 }
 
-static void touch_pages(long *table)
+static void warm_table(void)
 {
     if (me != 0)
         return;
+    long *table = buffers.dest;
     size_t pages = buffers.bytes / PAGE;
     for (size_t n = 0; n < pages; n++)
         shmem_long_atomic_add(&table[scattered_page(n, pages)], 1, TARGET);
     shmem_quiet();
-}
-
-static void warm_table(void)
-{
-    touch_pages(buffers.dest);
 }
 
 static unsigned long random_state;
@@ -217,41 +213,6 @@ static void random_add_session(long count)
 }
 #endif
 
-static struct {
-    double allocation, pass;
-} fresh;
-
-/* Memory is fresh only once in a job, so the three kernels below report on the same block. */
-static void time_fresh_table(void)
-{
-    if (fresh.allocation > 0)
-        return;
-    double start = nanoseconds();
-    long *table = shmem_malloc(buffers.bytes);
-    fresh.allocation = nanoseconds() - start;
-    require(table != NULL);
-    touch_pages(table);
-    fresh.pass = nanoseconds() - start - fresh.allocation;
-}
-
-static double fresh_allocation(void)
-{
-    time_fresh_table();
-    return fresh.allocation;
-}
-
-static double first_pass(void)
-{
-    time_fresh_table();
-    return fresh.pass * PAGE / (double)buffers.bytes;
-}
-
-static double allocation_and_first_pass(void)
-{
-    time_fresh_table();
-    return fresh.allocation + fresh.pass;
-}
-
 const struct kernel one_sided_kernels[] = {
     {"trivial_call", .repeat = trivial_call},
     {"put_stream", .repeat = put_stream},
@@ -270,8 +231,5 @@ const struct kernel one_sided_kernels[] = {
 #if HAVE_SESSIONS
     {"random_add_session", .repeat = random_add_session, .prepare = warm_table},
 #endif
-    {"fresh_allocation", .once = fresh_allocation},
-    {"first_pass", .once = first_pass},
-    {"allocation_and_first_pass", .once = allocation_and_first_pass},
     {0},
 };

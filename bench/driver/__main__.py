@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Sequence
 
-from . import SOURCE, Problem, chart, libraries, page, report
+from . import SOURCE, Problem, chart, libraries, page, publish, report
 from .jobs import Effort, Runner
 from .results import Table
 from .rows import GROUPS, Group
@@ -33,7 +33,9 @@ def parse_arguments() -> argparse.Namespace:
              "(default: Open MPI in /usr and in $CONDA_PREFIX)")
     add("--no-peers", action="store_const", const=[], dest="peer",
         help="measure only Symheap and the floor")
-    add("--rounds", type=int, metavar="N", help="jobs per library (default: 3 or 5, by group)")
+    add("--older", type=Path, metavar="PREFIX",
+        help="where an earlier Symheap is installed, for the targets that name one")
+    add("--rounds", type=int, metavar="N", help="jobs per library (default: 1 to 5, by group)")
     add("--seconds", type=float, default=0.025, metavar="S",
         help="for how long a row is timed in each round (default: %(default)s)")
     add("--limit", type=int, default=5, metavar="S",
@@ -41,7 +43,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--output", type=Path, default=SOURCE / "build/bench-results", metavar="FOLDER",
         help="for the CSV, Markdown, chart and log (default: build/bench-results)")
     add("--publish", action="store_true",
-        help="measure nothing; put the results in FOLDER into docs/performance.md")
+        help="measure nothing; put these groups (default: all that FOLDER holds) into "
+             "docs/performance.md, its chart and the README, and keep the others")
     options = parser.parse_intermixed_args()
     for name in ("rounds", "seconds", "limit"):
         value = getattr(options, name)
@@ -68,13 +71,14 @@ def select(patterns: Sequence[str]) -> list[Group]:
 def list_rows(groups: Sequence[Group]) -> None:
     for group in groups:
         for row in group.rows:
-            target = f" (target {row.target:g})" if row.target else ""
+            target = f" (target {report.target_text(row)})" if row.target or row.bound else ""
             print(f"{group.name + '/' + row.name:36}{row.label}{target}")
 
 
 def contenders(options: argparse.Namespace) -> list[libraries.Library]:
     prefixes = libraries.usual_peers() if options.peer is None else options.peer
-    everyone = [*libraries.symheap_at(options.symheap), *map(libraries.peer_at, prefixes),
+    older = [libraries.older_symheap_at(options.older)] if options.older else []
+    everyone = [*libraries.symheap_at(options.symheap), *older, *map(libraries.peer_at, prefixes),
                 libraries.Floor()]
     for i, library in enumerate(everyone):
         if any(earlier.name == library.name for earlier in everyone[:i]):
@@ -86,8 +90,8 @@ def measure(groups: Sequence[Group], options: argparse.Namespace) -> int:
     everyone = contenders(options)
     output: Path = options.output
     output.mkdir(parents=True, exist_ok=True)
-    print(f"{report.machine()}\nMedian time ± half the range. "
-          "Ratio: the best peer's time over Symheap's.\n", flush=True)
+    print(f"{report.machine()}\nMedian ± half the range. "
+          "Ratio: the best peer's figure over Symheap's.\n", flush=True)
     start = time.monotonic()
     tables: list[Table] = []
     with tempfile.TemporaryDirectory(dir=output.absolute()) as scratch, \
@@ -99,8 +103,10 @@ def measure(groups: Sequence[Group], options: argparse.Namespace) -> int:
             print(report.as_text(tables[-1]), flush=True)
             # After each group, so that an interrupted run keeps what it has.
             report.write_csv(output / "results.csv", tables)
-            page.write_markdown(output / "results.md", tables)
-            chart.write_chart(output / "performance.svg", tables)
+            shown = list(map(page.show, tables))
+            (output / "results.md").write_text(
+                page.as_markdown(page.escaped(report.machine()), shown), encoding="utf-8")
+            chart.write_chart(output / "performance.svg", shown)
     print(f"{report.tally(tables)} {time.monotonic() - start:.0f} s. Files are in {output}")
     return int(any(line.verdict == "FAILED" for table in tables for line in table.lines))
 
@@ -113,7 +119,10 @@ def main() -> int:
         if options.list:
             list_rows(groups)
         elif options.publish:
-            page.publish(options.output, SOURCE / "docs/performance.md")
+            if any("/" in pattern for pattern in options.patterns):
+                raise Problem("--publish takes whole groups, not rows")
+            names = [group.name for group in groups] if options.patterns else []
+            publish.publish(options.output, names, SOURCE)
         else:
             return measure(groups, options)
         return 0

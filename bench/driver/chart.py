@@ -5,8 +5,8 @@ from html import escape
 from pathlib import Path
 from typing import Sequence
 
-from .report import comparison
-from .results import Line, Table, repeated_rows
+from .page import OUTCOME, Shown, is_repeated
+from .report import ratio_of
 
 WIDTH, LEFT, RIGHT, TOP, STEP = 860, 330, 760, 64, 17
 FASTER, SLOWER = "#1f6fb2", "#d9730d"
@@ -30,36 +30,37 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
     return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height}" fill="{colour}"/>'
 
 
-def bar(line: Line, axis: Axis, y: float) -> list[str]:
-    shapes = [text(LEFT - 8, y, line.row.label, 'text-anchor="end"')]
-    if line.ratio is None:
-        return shapes + [text(axis.x(1) + 6, y, line.verdict or "nothing to compare with")]
-    start, end = sorted((axis.x(1), axis.x(line.ratio)))
-    colour = SLOWER if line.ratio < 1 else FASTER
-    return shapes + [box(start, y - 10, max(end - start, 1), 11, colour),
-                     text(end + 6, y, comparison(line.ratio))]
+def bar(label: str, outcome: str, axis: Axis, y: float) -> list[str]:
+    ratio = ratio_of(outcome)
+    start, end = sorted((axis.x(1), axis.x(ratio)))
+    return [text(LEFT - 8, y, label, 'text-anchor="end"'),
+            box(start, y - 10, max(end - start, 1), 11, SLOWER if "*" in outcome else FASTER),
+            text(end + 6, y, outcome.strip("*"))]
 
 
-def write_chart(path: Path, tables: Sequence[Table]) -> None:
-    repeated = repeated_rows(tables)
-    sections = [(table.group.title, [line for line in table.lines
-                                     if not line.row.both_ways and line.row not in repeated])
-                for table in tables if table.lines]
-    axis = Axis([1.0] + [line.ratio for _, lines in sections for line in lines if line.ratio])
+def outcomes(shown: Shown) -> dict[str, str]:
+    repeated = {row.label for row in shown.group.rows if is_repeated(row)}
+    return {label: cells[OUTCOME] for label, cells in shown.lines.items()
+            if cells[OUTCOME] and label not in repeated}
+
+
+def write_chart(path: Path, groups: Sequence[Shown]) -> None:
+    sections = [(shown.group.title, outcomes(shown)) for shown in groups if outcomes(shown)]
+    axis = Axis([1.0] + [ratio_of(outcome) for _, lines in sections for outcome in lines.values()])
     y = TOP
     rows: list[str] = []
     for title, lines in sections:
         rows.append(text(12, y, title, 'font-weight="bold"'))
-        for line in lines:
+        for label, outcome in lines.items():
             y += STEP
-            rows += bar(line, axis, y)
+            rows += bar(label, outcome, axis, y)
         y += STEP + 8
     grid: list[str] = []
     for power in range(axis.low, axis.high + 1):
         x = axis.x(10.0**power)
         grid += [box(x, TOP - 12, 1, y - TOP, "#777" if power == 0 else "#e2e2e2"),
                  text(x, TOP - 18, f"{10.0**power:g}×", 'text-anchor="middle"')]
-    heading = text(12, 22, "Symheap's speed over the best peer's",
+    heading = text(12, 22, "Symheap against the best peer",
                    'font-size="15" font-weight="bold"')
     path.write_text("\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y}" '

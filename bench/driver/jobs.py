@@ -7,21 +7,24 @@ import shutil
 import sys
 import tempfile
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterator, Optional, Sequence, TextIO
 
 from . import SOURCE, Problem, processes
 from .libraries import HOSTS_RIG, Launch, Library, Role, cpus
 from .results import Measurements, Sample, Series, Table
-from .rows import Group, Kind, Place
+from .rows import BATCH, JOB_CPU, Group, Kind, Place, Work
 
 START_SECONDS = 15  # allowed for a job to start and end, beside its work
 MAKE_UP_ROUNDS = 4  # for work that has too few samples at the distance of the others
 BENCH_SOURCES = {
-    "measure": ["measure.c", "harness.c", "distance.c", "one_sided.c", "collective.c", "threads.c"],
+    "measure": ["measure.c", "harness.c", "distance.c", "one_sided.c", "collective.c", "threads.c",
+                "waiting.c", "large_blocks.c", "many_targets.c", "totals.c"],
     "floor": ["floor.c", "harness.c", "distance.c"],
 }
+
+Figures = dict[str, Series]  # of one task, by name; its main figure has none
 
 
 class NotRun(Exception):
@@ -47,9 +50,25 @@ def progress(text: str) -> None:
 def works_of(library: Library, group: Group) -> list[str]:
     if library.role is Role.FLOOR:
         works = [row.floor for row in group.rows]
+    elif library.role is Role.REFERENCE:
+        works = [row.work for row in group.rows
+                 if row.bound and row.bound.reference is library.reference]
     else:
         works = [work for row in group.rows for work in (row.work, row.other_form, row.versus)]
+    if library.role is Role.SYMHEAP:
+        works += [row.bound.work for row in group.rows if row.bound]
+    if library.role is Role.PEER:  # none reports its messages
+        works = [work for work in works if work and Work.parse(work).figure != BATCH]
     return [work for work in dict.fromkeys(works) if work]
+
+
+def tasks_by_size(library: Library, group: Group) -> dict[int, dict[str, list[str]]]:
+    """For each number of PEs, from the least, each task and the works that it serves."""
+    sizes: dict[int, dict[str, list[str]]] = {}
+    for text in works_of(library, group):
+        work = Work.parse(text)
+        sizes.setdefault(work.pes or group.pes, {}).setdefault(work.task, []).append(text)
+    return dict(sorted(sizes.items()))
 
 
 @contextmanager
@@ -82,6 +101,8 @@ class Runner:
 
     def measure(self, group: Group) -> Table:
         try:
+            if group.compiler and not shutil.which(group.compiler):
+                raise NotRun(f"needs {group.compiler}")
             if group.place is not Place.HOSTS:
                 return self._rounds(group, {})
             folders = [str(library.prefix / "bin") for library in self.libraries]
@@ -95,59 +116,79 @@ class Runner:
         """Libraries take turns, so that a change in the machine's speed falls on all of them."""
         measured = Measurements(group, self.libraries)
         rounds = self.effort.rounds or group.rounds
-        for number in range(1, rounds + 1 + MAKE_UP_ROUNDS):
-            making_up = number > rounds
-            if not making_up:
-                progress(f"{group.name}: round {number} of {rounds}")
-            distance = measured.distance() if making_up else 0
+        peer_rounds = self.effort.rounds or group.peer_rounds or rounds
+        for number in range(1, rounds + 1):
+            progress(f"{group.name}: round {number} of {rounds}")
             for library in measured.libraries:
-                for variant, launch in enumerate(library.launches(group)):
-                    pending = {work: measured.series(library, variant, work)
-                               for work in works_of(library, group)}
-                    if making_up:
-                        pending = {work: series for work, series in pending.items()
-                                   if series.lacks_rounds_at(distance)}
-                    self._turn(library, group,
-                               Launch(launch.command, launch.settings | rig_settings), pending)
+                if library.role is not Role.PEER or number <= peer_rounds:
+                    self._turn(measured, library, rig_settings)
+        for _ in range(MAKE_UP_ROUNDS):
+            distance = measured.distance()
+            for library in measured.libraries:
+                self._turn(measured, library, rig_settings, lacking_at=distance)
         progress("")
         return measured.table()
 
-    def _turn(self, library: Library, group: Group, launch: Launch,
-              pending: dict[str, Series]) -> None:
-        # Work that has never succeeded is not tried again: a hang costs the whole time limit.
-        pending = {work: s for work, s in pending.items() if s.rounds or not s.failure}
-        if group.kind is Kind.KERNELS:
+    def _turn(self, measured: Measurements, library: Library, rig_settings: dict[str, str],
+              lacking_at: Optional[float] = None) -> None:
+        def is_due(series: Series) -> bool:
+            # Work that has never succeeded is not tried again: a hang costs the whole time limit.
+            if series.failure and not series.rounds:
+                return False
+            return lacking_at is None or series.lacks_rounds_at(lacking_at)
+
+        too_slow: set[tuple[int, str]] = set()  # nor is a peer's, on more PEs than it managed
+        for pes, tasks in tasks_by_size(library, measured.group).items():
+            group = replace(measured.group, pes=pes)
+            for variant, launch in enumerate(library.launches(group)):
+                figures = {task: {Work.parse(work).figure: measured.series(library, variant, work)
+                                  for work in works} for task, works in tasks.items()}
+                for task in figures:
+                    if (variant, task) in too_slow:
+                        fail(figures[task], "not tried")
+                self._tasks(library, group, Launch(launch.command, launch.settings | rig_settings),
+                            {task: these for task, these in figures.items()
+                             if any(map(is_due, these.values()))})
+                if library.role is Role.PEER:
+                    too_slow |= {(variant, task) for task, these in figures.items()
+                                 if any(series.failure == "timeout" for series in these.values())}
+
+    def _tasks(self, library: Library, group: Group, launch: Launch,
+               pending: dict[str, Figures]) -> None:
+        if group.kind is not Kind.KERNELS:
+            for task, figures in pending.items():
+                self._program(library, group, launch, task, figures)
+        elif group.job_per_task:
+            for task, figures in pending.items():
+                self._kernels(library, group, launch, {task: figures})
+        else:
             while pending:
                 self._kernels(library, group, launch, pending)
-        else:
-            for work, series in pending.items():
-                self._program(library, group, launch, work, series)
 
     def _kernels(self, library: Library, group: Group, launch: Launch,
-                 pending: dict[str, Series]) -> None:
+                 pending: dict[str, Figures]) -> None:
         """Runs one job, and takes from pending all up to the kernel in which the job died."""
         program = ["floor", str(group.pes)] if library.role is Role.FLOOR else ["measure"]
         seconds = self.effort.seconds * group.stretch
-        limit = self.effort.limit + int(seconds * 4)
-        job = self._job(library, self._with_distance(group, launch),
+        limit = self.effort.limit + group.extra_seconds + int(seconds * 4)
+        job = self._job(library, group, self._with_distance(group, launch),
                         [*program, str(seconds), str(limit), *pending], len(pending) * limit)
         outcomes = re.findall(r"^result (\S+) (\S+)$", job.output, re.MULTILINE) if job else []
-        for work in list(pending):
-            series = pending.pop(work)
-            reported = [outcome for name, outcome in outcomes if name == work]
-            if not reported:
-                series.failure = failure_of(job)
+        for task in list(pending):
+            figures = pending.pop(task)
+            reported = [outcome for name, outcome in outcomes if name == task]
+            if job is None or not reported:
+                fail(figures, failure_of(job))
                 return
             if "wrong" in reported or "timeout" in reported:
-                series.failure = "wrong" if "wrong" in reported else "timeout"
+                fail(figures, "wrong" if "wrong" in reported else "timeout")
                 return
-            if reported[0] == "absent":
-                series.failure = "absent"
-            else:
-                series.rounds.append([Sample(*map(float, sample.split("@")))
-                                      for sample in reported[0].split(",")])
+            for figure, series in figures.items():
+                name = f"{task}/{figure}" if figure else task
+                record(series, updates_per_message(job) if figure == BATCH
+                       else dict(outcomes).get(name, "absent"))
             if not pending:
-                note_bad_ending(library, job, series)
+                note_bad_ending(library, job, figures)
 
     def _with_distance(self, group: Group, launch: Launch) -> Launch:
         """The distance between two PEs means something only if each is bound to its own CPU."""
@@ -157,37 +198,39 @@ class Runner:
         file.write_bytes(bytes(4096))
         return Launch(launch.command, launch.settings | {"BENCH_DISTANCE_FILE": str(file)})
 
-    def _program(self, library: Library, group: Group, launch: Launch, work: str,
-                 series: Series) -> None:
-        arguments = ["floor", str(group.pes)] if library.role is Role.FLOOR else work.split()
-        job = self._job(library, launch, arguments, self.effort.limit)
+    def _program(self, library: Library, group: Group, launch: Launch, task: str,
+                 figures: Figures) -> None:
+        arguments = ["floor", str(group.pes)] if library.role is Role.FLOOR else task.split()
+        job = self._job(library, group, launch, arguments, self.effort.limit)
         said = re.search(r" in ([\d.]+) s: (correct|WRONG)$", job.output if job else "", re.M)
-        if job and group.kind is Kind.LAUNCH and job.status == 0:
-            series.rounds.append([Sample(job.seconds * 1e9)])
-        elif said and said[2] == "correct":
-            series.rounds.append([Sample(float(said[1]) * 1e9)])
-        else:
-            series.failure = "wrong" if said else failure_of(job)
-        note_bad_ending(library, job, series)
+        for figure, series in figures.items():
+            if job and group.kind is Kind.LAUNCH and job.status == 0:
+                seconds = job.cpu_seconds / group.pes if figure == JOB_CPU else job.seconds
+                series.rounds.append([Sample(seconds * 1e9)])
+            elif said and said[2] == "correct":
+                series.rounds.append([Sample(float(said[1]) * 1e9)])
+            else:
+                series.failure = "wrong" if said else failure_of(job)
+        note_bad_ending(library, job, figures)
 
-    def _job(self, library: Library, launch: Launch, arguments: Sequence[str],
+    def _job(self, library: Library, group: Group, launch: Launch, arguments: Sequence[str],
              limit: float) -> Optional[processes.Finished]:
-        binary = self._binary(library, arguments[0])
+        binary = self._binary(library, group, arguments[0])
         if binary is None:
             return None
         return self._logged([*launch.command, binary, *arguments[1:]], launch.settings,
                             START_SECONDS + limit)
 
-    def _binary(self, library: Library, name: str) -> Optional[str]:
-        key = (*library.compiler(), name)
+    def _binary(self, library: Library, group: Group, name: str) -> Optional[str]:
+        settings = library.compiler_settings(group)
+        key = (*library.compiler(), *settings.values(), name)
         if key not in self.binaries:
             binary = str(self.scratch / f"{name}-{len(self.binaries)}")
             sources = ([SOURCE / "bench" / file for file in BENCH_SOURCES.get(name, [])]
                        or [SOURCE / f"examples/{name}.c"])
             command = [*library.compiler(), "-O3", "-g", "-w", "-D_GNU_SOURCE", "-pthread",
                        "-iquote", str(SOURCE), "-o", binary, *map(str, sources)]
-            # conda's wrapper otherwise wants conda's compiler.
-            built = self._logged(command, {"OSHMEM_CC": "cc"}, 120)
+            built = self._logged(command, settings, 120)
             if built.status != 0 and library.role is not Role.PEER:
                 raise Problem(f"cannot compile {name} for {library.name}; see {self.log.name}")
             self.binaries[key] = binary if built.status == 0 else None
@@ -198,9 +241,29 @@ class Runner:
         job = processes.run(command, settings, limit)
         words = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
         print("$", *words, shlex.join(command), file=self.log)
-        print(f"{job.output[:4096]}{job.errors}status {job.status} after {job.seconds:.2f} s\n",
-              file=self.log, flush=True)
+        print(f"{job.output[:4096]}{job.errors[:4096]}\n"
+              f"status {job.status} after {job.seconds:.2f} s\n", file=self.log, flush=True)
         return job
+
+
+def record(series: Series, outcome: str) -> None:
+    if outcome == "absent":
+        series.failure = outcome
+    else:
+        series.rounds.append([Sample(*map(float, sample.split("@")))
+                              for sample in outcome.split(",")])
+
+
+def updates_per_message(job: processes.Finished) -> str:
+    """Of PE 0 over the whole job, from Symheap's debugging output."""
+    ports = re.findall(r"\bPE 0\b.*?(\d+) operations, (\d+) batches", job.errors)
+    messages = sum(int(batches) for _, batches in ports)
+    return str(sum(int(updates) for updates, _ in ports) / messages) if messages else "absent"
+
+
+def fail(figures: Figures, failure: str) -> None:
+    for series in figures.values():
+        series.failure = failure
 
 
 def failure_of(job: Optional[processes.Finished]) -> str:
@@ -209,7 +272,8 @@ def failure_of(job: Optional[processes.Finished]) -> str:
     return "timeout" if job.status is None else "crash"
 
 
-def note_bad_ending(library: Library, job: Optional[processes.Finished], last: Series) -> None:
+def note_bad_ending(library: Library, job: Optional[processes.Finished], last: Figures) -> None:
     """Symheap must also end well. A peer's times stand, whatever it does on its way out."""
     if job and job.status != 0 and library.role is not Role.PEER:
-        last.failure = last.failure or failure_of(job)
+        for series in last.values():
+            series.failure = series.failure or failure_of(job)

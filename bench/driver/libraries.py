@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
+from typing import Optional
 
 from . import SOURCE, Problem, processes
-from .rows import Group, Kind, Place
+from .rows import BATCH, MIB, Group, Kind, Place, Reference, Work
 
 Settings = dict[str, str]
 
@@ -17,6 +18,7 @@ HOSTS_RIG = SOURCE / "tests/rigs/hosts.sh"
 class Role(Enum):
     SYMHEAP = auto()
     EXTRA = auto()  # Symheap away from its defaults: shown, but in no ratio
+    REFERENCE = auto()  # Symheap as a target names it: not on the page
     PEER = auto()
     FLOOR = auto()
 
@@ -49,6 +51,7 @@ class Library:
     """An installed OpenSHMEM, with bin/oshcc and bin/oshrun under its prefix."""
 
     role = Role.PEER
+    reference: Optional[Reference] = None
 
     def __init__(self, name: str, prefix: Path) -> None:
         self.name = name
@@ -56,6 +59,12 @@ class Library:
 
     def compiler(self) -> list[str]:
         return [str(self.prefix / "bin/oshcc")]
+
+    def compiler_settings(self, group: Group) -> Settings:
+        # conda's wrapper otherwise wants conda's compiler.
+        if group.compiler is None:
+            return {"OSHMEM_CC": "cc"}
+        return dict.fromkeys(("SYMHEAP_CC", "OSHMEM_CC", "SHMEM_CC"), group.compiler)
 
     def takes_part(self, group: Group) -> bool:
         return True
@@ -86,7 +95,12 @@ class Symheap(Library):
     role = Role.SYMHEAP
 
     def variants(self, group: Group) -> list[Settings]:
-        return [{"SYMHEAP_PES_PER_NODE": "1"} if group.place is Place.LOOPBACK else {}]
+        settings = {}
+        if group.place is Place.LOOPBACK:
+            settings["SYMHEAP_PES_PER_NODE"] = str(group.pes_per_node)
+        if any(Work.parse(row.work).figure == BATCH for row in group.rows):
+            settings["SHMEM_DEBUG"] = "1"  # each PE gives its count of messages as it ends
+        return [settings]
 
     def launcher(self, group: Group) -> list[str]:
         return super().launcher(group) + (["--bind-to", "none"] if group.threaded else [])
@@ -96,7 +110,8 @@ class SymheapOnLibfabric(Symheap):
     role = Role.EXTRA
 
     def takes_part(self, group: Group) -> bool:
-        return group.place is not Place.NODE and any(self.prefix.glob("lib*/**/symheap/ofi.so"))
+        return (group.place is not Place.NODE and group.pes_per_node == 1
+                and any(self.prefix.glob("lib*/**/symheap/ofi.so")))
 
     def variants(self, group: Group) -> list[Settings]:
         return [{**super().variants(group)[0], "SYMHEAP_TRANSPORT": "ofi"}]
@@ -114,6 +129,26 @@ class SymheapWithoutInlining(Symheap):
         return group.name == "node"
 
 
+class SymheapAsReference(Symheap):
+    role = Role.REFERENCE
+
+    def __init__(self, reference: Reference, prefix: Path) -> None:
+        super().__init__(f"Symheap, {reference.value}", prefix)
+        self.reference = reference
+
+    def compiler_settings(self, group: Group) -> Settings:
+        if self.reference is Reference.GCC:
+            return {"SYMHEAP_CC": "gcc"}
+        return super().compiler_settings(group)
+
+    def takes_part(self, group: Group) -> bool:
+        return any(row.bound and row.bound.reference is self.reference for row in group.rows)
+
+    def variants(self, group: Group) -> list[Settings]:
+        off = {"SYMHEAP_HUGE_PAGES": "off"} if self.reference is Reference.SMALL_PAGES else {}
+        return [super().variants(group)[0] | off]
+
+
 class Peer(Library):
     """Any other library. Most start through Open MPI's mpirun or through prterun."""
 
@@ -123,7 +158,7 @@ class Peer(Library):
             "PRTE_ALLOW_RUN_AS_ROOT": "1", "PRTE_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         }
         if group.kind is not Kind.LAUNCH:
-            settings["SHMEM_SYMMETRIC_SIZE"] = "512M"
+            settings["SHMEM_SYMMETRIC_SIZE"] = f"{group.peer_heap // MIB}M"
         if group.place is not Place.HOSTS:
             settings["OMPI_MCA_oob_tcp_if_include"] = "lo"
         if is_crowded(group) or group.threaded:
@@ -152,6 +187,8 @@ class OpenMpi(Peer):
             settings |= {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "net0"}
         if self.major_version < 5:
             settings["OMPI_MCA_memory"] = "^patcher"  # or it crashes at exit
+            if "SHMEM_SYMMETRIC_SIZE" in settings:  # a name that it does not know
+                settings["SHMEM_SYMMETRIC_HEAP_SIZE"] = settings.pop("SHMEM_SYMMETRIC_SIZE")
             if group.place is not Place.NODE:
                 # Its older UCX sends large puts 8 KiB at a time, which takes twice as long.
                 settings |= {"UCX_TCP_TX_SEG_SIZE": "64k", "UCX_TCP_RX_SEG_SIZE": "64k"}
@@ -205,7 +242,14 @@ def installed(prefix: Path, remedy: str) -> Path:
 def symheap_at(prefix: Path) -> list[Library]:
     prefix = installed(prefix, "run 'make stage' in the build folder, or give --symheap PREFIX")
     return [Symheap("Symheap", prefix), SymheapWithoutInlining("Symheap, no inlining", prefix),
-            SymheapOnLibfabric("Symheap, libfabric", prefix)]
+            SymheapOnLibfabric("Symheap, libfabric", prefix),
+            SymheapAsReference(Reference.SMALL_PAGES, prefix),
+            SymheapAsReference(Reference.GCC, prefix)]
+
+
+def older_symheap_at(prefix: Path) -> Library:
+    prefix = installed(prefix, "--older takes the install prefix of an earlier Symheap")
+    return SymheapAsReference(Reference.OLDER, prefix)
 
 
 def peer_at(prefix: Path) -> Library:

@@ -1,6 +1,7 @@
 """Runs a command under a time limit."""
 
 import os
+import resource
 import signal
 import subprocess
 import tempfile
@@ -20,16 +21,32 @@ class Finished:
     output: str
     errors: str
     seconds: float
+    cpu_seconds: float  # of the command and of all the processes that it waited for
+
+
+def members_of_session(session: int) -> list[int]:
+    members = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(ProcessLookupError, PermissionError):
+            if os.getsid(int(name)) == session:
+                members.append(int(name))
+    return members
 
 
 def stop(process: "subprocess.Popen[bytes]") -> None:
-    """Asks first, because a launcher that is asked takes its PEs with it."""
-    with suppress(ProcessLookupError):
+    """Asks first, because a launcher that is asked clears up. Some give each PE a process group of
+    its own, so what then remains is found by the session that run() made."""
+    with suppress(ProcessLookupError, subprocess.TimeoutExpired):
         os.killpg(process.pid, signal.SIGTERM)
-        try:
-            process.wait(GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
+        process.wait(GRACE_SECONDS)
+    for member in members_of_session(process.pid):
+        with suppress(ProcessLookupError):
+            os.kill(member, signal.SIGKILL)
+
+
+def cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def run(command: Sequence[str], settings: Mapping[str, str], limit: float) -> Finished:
@@ -37,7 +54,7 @@ def run(command: Sequence[str], settings: Mapping[str, str], limit: float) -> Fi
     tuning = ("SYMHEAP_", "SHMEM_", "SMA_", "UCX_", "FI_", "OMPI_MCA_", "PRTE_MCA_")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(tuning)}
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        start = time.monotonic()
+        start, cpu_before = time.monotonic(), cpu_seconds_of_children()
         process = subprocess.Popen(command, env={**environment, **settings}, stdout=output,
                                    stderr=errors, stdin=subprocess.DEVNULL, start_new_session=True)
         # Not wait(limit), which polls and so would blur the time of a short job.
@@ -51,8 +68,10 @@ def run(command: Sequence[str], settings: Mapping[str, str], limit: float) -> Fi
         finally:
             timer.cancel()
         seconds = time.monotonic() - start
+        timer.join()
         output.seek(0)
         errors.seek(0)
         return Finished(process.returncode if seconds < limit else None,
                         output.read(MAX_OUTPUT).decode(errors="replace"),
-                        errors.read(4096).decode(errors="replace"), seconds)
+                        errors.read(MAX_OUTPUT).decode(errors="replace"), seconds,
+                        cpu_seconds_of_children() - cpu_before)

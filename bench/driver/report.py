@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Optional, Sequence
 
 from .results import Line, Series, Table
+from .rows import KIB, MIB, Row, Unit
 
 
 def three_figures(value: float) -> str:
@@ -21,10 +22,22 @@ def ratio_text(ratio: Optional[float]) -> str:
     return three_figures(ratio) if ratio >= 0.1 else f"1/{three_figures(1 / ratio)}"
 
 
-def comparison(ratio: float) -> str:
+BETTER_AND_WORSE = {Unit.TIME: ("faster", "slower"), Unit.BYTES: ("smaller", "larger"),
+                    Unit.CPU: ("lighter", "heavier"), Unit.SHARE: ("lighter", "heavier")}
+
+
+def comparison(ratio: float, unit: Unit) -> str:
+    better, worse = BETTER_AND_WORSE[unit]
     if ratio < 1:
-        return f"{three_figures(1 / ratio)}× slower"
-    return f"{three_figures(ratio)}× faster"
+        return f"{three_figures(1 / ratio)}× {worse}"
+    return f"{three_figures(ratio)}× {better}"
+
+
+def ratio_of(compared: str) -> float:
+    """The reverse of comparison(), whether or not its text has been made bold."""
+    factor, word = compared.strip("*").replace(",", "").split("× ")
+    is_better = any(word == better for better, _ in BETTER_AND_WORSE.values())
+    return float(factor) if is_better else 1 / float(factor)
 
 
 def time_text(nanoseconds: float) -> str:
@@ -34,10 +47,19 @@ def time_text(nanoseconds: float) -> str:
     return f"{three_figures(nanoseconds)} ns"
 
 
-def cell_text(series: Series, with_spread: bool = True) -> str:
+def amount_text(amount: float, unit: Unit) -> str:
+    if unit is Unit.BYTES:
+        name, scale = ("MiB", MIB) if amount >= MIB else ("KiB", KIB)
+        return f"{three_figures(amount / scale)} {name}"
+    if unit is Unit.SHARE:
+        return f"{three_figures(amount * 100)}%"
+    return three_figures(amount) if unit is Unit.COUNT else time_text(amount)
+
+
+def cell_text(series: Series, unit: Unit, with_spread: bool = True) -> str:
     if not series.usable:
         return series.failure
-    text = time_text(series.median)
+    text = amount_text(series.median, unit)
     if with_spread and len(series.times) > 1:
         text += f" ±{series.spread:.0%}"
     if series.unlike:
@@ -45,14 +67,25 @@ def cell_text(series: Series, with_spread: bool = True) -> str:
     return f"{text}, {series.failure}" if series.failure else text
 
 
-def target_text(line: Line) -> str:
-    return f"{line.row.target:g}" if line.row.target else ""
+def target_text(row: Row) -> str:
+    if row.bound is None:
+        return f"{row.target:g}" if row.target else ""
+    if row.bound.is_multiple:
+        other = row.bound.reference.value if row.bound.reference else row.bound.work
+        return f"≤ {row.bound.amount:g}× {other}"
+    return f"{'≥' if row.unit is Unit.COUNT else '≤'} {amount_text(row.bound.amount, row.unit)}"
+
+
+def verdict_text(line: Line) -> str:
+    if line.row.bound and line.row.bound.is_multiple and line.bounded is not None:
+        return f"{three_figures(line.bounded)}×: {line.verdict}"
+    return line.verdict
 
 
 def grid(table: Table) -> list[list[str]]:
     return [["Work", *table.columns, "Ratio", "Target", ""]] + [
-        [line.row.label, *(cell_text(line.cells[name]) for name in table.columns),
-         ratio_text(line.ratio), target_text(line), line.verdict]
+        [line.row.label, *(cell_text(line.cells[name], line.row.unit) for name in table.columns),
+         ratio_text(line.ratio), target_text(line.row), verdict_text(line)]
         for line in table.lines]
 
 
@@ -96,17 +129,18 @@ def machine() -> str:
 def write_csv(path: Path, tables: Sequence[Table]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["group", "row", "library", "median_ns", "min_ns", "max_ns", "rounds",
-                         "failure", "ratio", "target", "verdict"])
+        writer.writerow(["group", "row", "library", "median", "min", "max", "rounds",
+                         "failure", "ratio", "target", "verdict", "unit"])
         for table in tables:
             for line in table.lines:
-                outcome = [f"{line.ratio:.4g}" if line.ratio else "", target_text(line),
+                outcome = [f"{line.ratio:.4g}" if line.ratio else "", target_text(line.row),
                            line.verdict]
                 for name, series in line.cells.items():
                     if series.times or series.failure:
                         writer.writerow([table.group.name, line.row.name, name, *figures(series),
                                          len(series.times), series.failure,
-                                         *(outcome if name == table.columns[0] else [""] * 3)])
+                                         *(outcome if name == table.columns[0] else [""] * 3),
+                                         line.row.unit.value])
 
 
 def figures(series: Series) -> list[str]:

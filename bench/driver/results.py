@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Iterable, Optional, Sequence
 
 from .libraries import Library, Role
-from .rows import Group, Place, Row
+from .rows import Bound, Group, Row, Unit
 
 # Distances within this factor of each other count as the same.
 ALIKE = 1.3
@@ -14,7 +14,7 @@ ALIKE = 1.3
 
 @dataclass(frozen=True)
 class Sample:
-    """All in nanoseconds. bench/distance.h explains distances; 0 is one not measured."""
+    """In nanoseconds, or the row's unit. bench/distance.h explains distances; 0 is none."""
 
     time: float
     distance_before: float = 0
@@ -30,7 +30,7 @@ class Series:
     """One piece of work under one library's settings."""
 
     rounds: list[list[Sample]] = field(default_factory=list)
-    failure: str = ""  # absent, no build, crash, timeout or wrong
+    failure: str = ""  # absent, no build, crash, timeout, not tried or wrong
     unlike: bool = False  # measured, but never at the table's distance
 
     def at(self, distance: float) -> "Series":
@@ -59,7 +59,7 @@ class Series:
     @property
     def spread(self) -> float:
         """Half the range, as a fraction of the median."""
-        return (max(self.times) - min(self.times)) / 2 / self.median
+        return (max(self.times) - min(self.times)) / 2 / self.median if self.median else 0
 
 
 def commonest_distance(everything: Sequence[Series]) -> float:
@@ -90,6 +90,7 @@ class Line:
     ratio: Optional[float]
     verdict: str  # met, MISSED, FAILED, or nothing without a target and a ratio
     compared_with: Optional[Series] = None
+    bounded: Optional[float] = None  # what the row's bound applies to
 
 
 @dataclass(frozen=True)
@@ -99,13 +100,7 @@ class Table:
     lines: list[Line]
     not_run: str = ""  # the reason
     distance: float = 0
-
-
-def repeated_rows(tables: Sequence[Table]) -> set[Row]:
-    """The rows of sweeps whose work another group times too. The manual gives a figure once."""
-    rows = [line.row for table in tables if table.group.place is Place.NODE for line in table.lines]
-    elsewhere = {row.work for row in rows if not row.sweep}
-    return {row for row in rows if row.sweep and row.work in elsewhere}
+    roles: dict[str, Role] = field(default_factory=dict)  # by column
 
 
 class Measurements:
@@ -146,20 +141,35 @@ class Measurements:
                   else self.best(Role.PEER, row.work, row.other_form))
         if ours.failure:
             return Line(row, cells, None, "FAILED")
-        if not ours.usable or not theirs.usable:
-            return Line(row, cells, None, "")
-        ratio = theirs.median / ours.median
-        if row.both_ways:
-            ratio = min(ratio, 1 / ratio)
-        return Line(row, cells, ratio, verdict(row, ratio), theirs)
+        ratio = None
+        if ours.usable and theirs.usable and ours.median > 0 and theirs.median > 0:
+            ratio = theirs.median / ours.median
+            if row.both_ways:
+                ratio = min(ratio, 1 / ratio)
+        bounded = self._bounded(row, row.bound, ours) if row.bound and ours.usable else None
+        return Line(row, cells, ratio, verdict(row, ratio, bounded), theirs if ratio else None,
+                    bounded)
+
+    def _bounded(self, row: Row, bound: Bound, ours: Series) -> Optional[float]:
+        if not bound.is_multiple:
+            return ours.median
+        other = (self.best(Role.SYMHEAP, bound.work) if bound.work else
+                 fastest(self._best_variant(library, row.work) for library in self.libraries
+                         if library.reference is bound.reference))
+        return ours.median / other.median if other.usable else None
 
     def table(self) -> Table:
         self._distance = self.distance()
         return Table(self.group, [library.name for library in self.libraries],
-                     [self._line(row) for row in self.group.rows], distance=self._distance)
+                     [self._line(row) for row in self.group.rows], distance=self._distance,
+                     roles={library.name: library.role for library in self.libraries})
 
 
-def verdict(row: Row, ratio: float) -> str:
-    if row.target is None:
+def verdict(row: Row, ratio: Optional[float], bounded: Optional[float]) -> str:
+    if row.bound and bounded is not None:
+        amount = row.bound.amount
+        is_met = bounded >= amount if row.unit is Unit.COUNT else bounded <= amount
+        return "met" if is_met else "MISSED"
+    if row.target is None or ratio is None:
         return ""
     return "met" if ratio >= row.target else "MISSED"

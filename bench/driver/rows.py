@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Optional
+from typing import NamedTuple, Optional
 
 KIB = 1024
 MIB = 1024 * KIB
+GIB = 1024 * MIB
 
 
 class Place(Enum):
@@ -20,6 +21,49 @@ class Kind(Enum):
     LAUNCH = auto()  # ... the command line of an example, timed from outside
 
 
+class Unit(Enum):
+    TIME = "ns"
+    CPU = "CPU ns"
+    BYTES = "bytes"
+    SHARE = "cores"
+    COUNT = "count"  # the only one of which more is better
+
+
+class Reference(Enum):
+    """Another Symheap, which is measured only because a target names it."""
+
+    SMALL_PAGES = "huge pages off"
+    OLDER = "older"
+    GCC = "GCC"
+
+
+class Work(NamedTuple):
+    """A row's work, which is written TASK[/FIGURE][@PES]. A task can yield several figures."""
+
+    task: str
+    figure: str
+    pes: Optional[int]  # None leaves it to the group
+
+    @staticmethod
+    def parse(text: str) -> "Work":
+        rest, _, pes = text.partition("@")
+        task, _, figure = rest.partition("/")
+        return Work(task, figure, int(pes) if pes else None)
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A target that is not about the peers: an amount, or a multiple of another figure."""
+
+    amount: float
+    work: Optional[str] = None  # times Symheap's figure for this
+    reference: Optional[Reference] = None  # times that library's figure for the row
+
+    @property
+    def is_multiple(self) -> bool:
+        return bool(self.work or self.reference)
+
+
 @dataclass(frozen=True)
 class Row:
     name: str
@@ -31,6 +75,8 @@ class Row:
     versus: Optional[str] = None  # compare with Symheap doing this work, not with the peers
     both_ways: bool = False  # the ratio is the faster of the two over the slower
     sweep: Optional[tuple[str, str]] = None  # its size and its operation, in the table by size
+    unit: Unit = Unit.TIME
+    bound: Optional[Bound] = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +90,13 @@ class Group:
     rounds: int = 5
     collective: bool = False
     threaded: bool = False
+    peer_rounds: Optional[int] = None  # fewer, where a peer's job takes many seconds
+    pes_per_node: int = 1  # on loopback
+    job_per_task: bool = False
+    extra_seconds: int = 0  # that a task may take, beyond the usual limit
+    peer_heap: int = 512 * MIB
+    compiler: Optional[str] = None  # in place of each library's own
+    section: Optional[str] = None  # of the page, if not the one for its place
 
     @property
     def is_sweep(self) -> bool:
@@ -86,6 +139,49 @@ def sweep(kernel: str, label: str, floor: bool) -> tuple[Row, ...]:
         for size in sizes)
 
 
+def late_rows(milliseconds: int) -> tuple[Row, ...]:
+    return (Row(f"barrier-{milliseconds}ms", f"barrier_all, after {milliseconds} ms",
+                f"late_barrier:{milliseconds}", 1),
+            Row(f"wait-{milliseconds}ms", f"wait_until, after {milliseconds} ms",
+                f"late_after_p:{milliseconds}", 1))
+
+
+def long_wait_rows(name: str, label: str) -> tuple[Row, ...]:
+    work = f"late_after_{name}:5000"
+    return (Row(name, f"ended by {label}: lateness", work, bound=Bound(200e3)),
+            Row(f"{name}-core", f"ended by {label}: share of a core", f"{work}/core",
+                unit=Unit.SHARE, bound=Bound(0.01)))
+
+
+def ring_rows(pes: int) -> tuple[Row, ...]:
+    polled = f"ring_test:500@{pes}"
+    return (Row(f"token-{pes}", f"token and wait_until, {pes} PEs", f"ring_wait_until:500@{pes}",
+                bound=Bound(3, polled)),
+            Row(f"lock-{pes}", f"contended lock, {pes} PEs", f"ring_lock:500@{pes}",
+                bound=Bound(3, polled)),
+            Row(f"test-{pes}", f"token and test, {pes} PEs", polled))
+
+
+def polling_row(name: str, label: str) -> Row:
+    return Row(name.replace("_", "-"), f"polling with {label}", f"ring_{name}:0/cpu",
+               unit=Unit.CPU, bound=Bound(500e3))
+
+
+def scatter_rows(name: str, label: str, task: str, pes: int, cpu: Optional[Bound] = None,
+                 batch: Optional[Bound] = None) -> tuple[Row, ...]:
+    return (Row(f"{name}-{pes}", f"{label} {pes} PEs: CPU an update", f"{task}@{pes}",
+                unit=Unit.CPU, bound=cpu),
+            Row(f"{name}-{pes}-batch", f"{label} {pes} PEs: updates a message",
+                f"{task}/{BATCH}@{pes}", unit=Unit.COUNT, bound=batch))
+
+
+# Figures that the driver takes from outside the job.
+BATCH, JOB_CPU = "batch", "job_cpu"
+
+UNEVEN = "Waits, large blocks and many PEs"
+ONE_TO_ALL = "one_to_all:500000"
+LARGE_TABLE = GIB + 128 * MIB
+AS_GCC = Bound(1.1, reference=Reference.GCC)
 IPUT = f"strided_put:{1024 * 2 * 8}"
 RANDOM_ADD = f"random_add:{128 * MIB}"
 ROUND_TRIP = "tcp_round_trip:8"
@@ -116,11 +212,11 @@ GROUPS = (
         Row("session", "atomic_add in a batch session, against plain",
             f"random_add_session:{128 * MIB}", 2, floor=RANDOM_ADD, versus=RANDOM_ADD),
     ), rounds=3),
-    Group("first-touch", "A neighbour's fresh 128 MiB, one update a page", (
-        Row("update", "first pass, each update", f"first_pass:{128 * MIB}", 5),
-        Row("allocation", "the allocation", f"fresh_allocation:{128 * MIB}"),
-        Row("total", "allocation and whole pass", f"allocation_and_first_pass:{128 * MIB}"),
-    ), rounds=3),
+    Group("clang", "One node, built by Clang", (
+        Row("put-stream", "long_p stream", "put_stream", bound=AS_GCC),
+        Row("get", "long_g", "get_word", bound=AS_GCC),
+        Row("fetch-add", "fetch-add", "fetch_add", bound=AS_GCC),
+    ), compiler="clang"),
     Group("collectives", "Collectives, locks and allocation on one node", (
         with_floor("barrier-all", "barrier_all", "barrier_all", 4),
         *both_forms(Row("barrier", "barrier", "barrier", 4, floor="barrier_all")),
@@ -152,6 +248,36 @@ GROUPS = (
         Row("stencil", "stencil: 64 x 256 a PE, 2,000 steps", "stencil 64 256 2000", 1),
         Row("sort", "bucket sort: 2 million keys a PE", "bucket_sort 2000000", 1),
     ), kind=Kind.PROGRAMS, rounds=3),
+    Group("waking", "How late a PE leaves a wait", (*late_rows(5), *late_rows(50), *late_rows(500)),
+          rounds=5, peer_rounds=3, collective=True, section=UNEVEN),
+    Group("long-wait", "A wait_until of 5 s", (
+        *long_wait_rows("p", "long_p"),
+        *long_wait_rows("putmem", "putmem"),
+    ), rounds=3, peer_rounds=1, extra_seconds=5, section=UNEVEN),
+    Group("rings", "A hop round a ring on 2 cores, after a pause", (*ring_rows(48), *ring_rows(64)),
+          rounds=3, peer_rounds=1, peer_heap=16 * MIB, section=UNEVEN),
+    Group("polling", "CPU time a hop, round 4 PEs on 2 cores", (
+        polling_row("g", "long_g"),
+        polling_row("fetch", "atomic_fetch"),
+        polling_row("compare_swap", "compare_swap"),
+    ), pes=4, rounds=3, peer_rounds=1, section=UNEVEN),
+    Group("memory", "Large blocks, for each PE", (
+        Row("sparse-resident", "1 GiB, 1 MiB touched: resident", f"sparse_block:{GIB}/resident",
+            unit=Unit.BYTES, bound=Bound(48 * MIB)),
+        Row("sparse", "1 GiB, 1 MiB touched: time", f"sparse_block:{GIB}",
+            bound=Bound(3, reference=Reference.SMALL_PAGES)),
+        Row("dense", "256 MiB: allocate, fill, update at random", f"dense_table:{256 * MIB}",
+            bound=Bound(1.2, reference=Reference.OLDER)),
+        # Small pages take 1/512 of each of the two tables.
+        Row("page-tables", "1,152 MiB, all read by all: page tables", f"page_tables:{LARGE_TABLE}",
+            unit=Unit.BYTES, bound=Bound(2 * LARGE_TABLE / 512 / 10)),
+    ), rounds=3, peer_rounds=1, job_per_task=True, extra_seconds=15, peer_heap=GIB + 256 * MIB,
+        section=UNEVEN),
+    Group("large-launch", "CPU time a PE for hello world, on 2 cores", (
+        Row("hello-16", "16 PEs", f"hello/{JOB_CPU}@16", unit=Unit.CPU),
+        Row("hello-256", "256 PEs", f"hello/{JOB_CPU}@256", unit=Unit.CPU,
+            bound=Bound(3, f"hello/{JOB_CPU}@16")),
+    ), kind=Kind.LAUNCH, rounds=3, peer_rounds=1, section=UNEVEN),
     Group("network", "TCP on loopback", (
         Row("put-stream", "long_p stream", "put_stream", 50),
         Row("random-add", "random atomic_add over 1 MiB", f"random_add:{MIB}", 50),
@@ -168,6 +294,14 @@ GROUPS = (
     Group("network-programs", "Whole programs, TCP on loopback", (
         Row("gups", "GUPS: 8 MiB and 20,000 updates a PE", "gups 1048576 20000", 1),
     ), place=Place.LOOPBACK, kind=Kind.PROGRAMS, rounds=3),
+    Group("many-targets", "Random atomic_add over TCP, 8 PEs a node, on 2 cores", (
+        *scatter_rows("one", "one to", ONE_TO_ALL, 16),
+        *scatter_rows("one", "one to", ONE_TO_ALL, 64),
+        *scatter_rows("one", "one to", ONE_TO_ALL, 256),
+        *scatter_rows("one", "one to", ONE_TO_ALL, 320, Bound(4, f"{ONE_TO_ALL}@16"), Bound(200)),
+        *scatter_rows("all", "all to", "all_to_all:100000", 64, batch=Bound(200)),
+    ), place=Place.LOOPBACK, rounds=3, peer_rounds=1, pes_per_node=8, job_per_task=True,
+        extra_seconds=5, peer_heap=16 * MIB),
     # The targets lie below what two bare sockets take to exchange a word between these hosts.
     Group("hosts", "TCP between two hosts in namespaces", (
         Row("barrier", "barrier_all", "barrier_all", 2),

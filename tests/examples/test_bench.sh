@@ -2,21 +2,8 @@
 # The benchmark runs and reports honestly. Nothing here depends on how fast anything is.
 # shellcheck source=tests/lib/harness.sh
 source "$(dirname "$0")/../lib/harness.sh"
-
-bench() {
-    command -v python3 >/dev/null || skip "needs python3"
-    limited "$SOURCE/scripts/bench" --symheap "$STAGE" --output results --rounds 1 \
-        --seconds 0.001 --limit 40 "$@"
-}
-
-# The benchmark's programs are compiled without the sanitizer that the library would need.
-needs_plain_build() {
-    [[ -z ${SANITIZER_FLAGS// /} ]] || skip "the benchmark does not run in a sanitizer build"
-}
-
-expect_csv() {
-    grep -Eq -- "$1" results/results.csv || fail "results.csv lacks: $1"
-}
+# shellcheck source=tests/examples/bench.sh
+source "$HERE/bench.sh"
 
 # imitation NAME FLAG...: installs, under NAME, Symheap with these flags added to its compiler.
 imitation() {
@@ -27,22 +14,9 @@ imitation() {
     chmod +x "$1/bin/oshcc"
 }
 
-measures_every_row() {
-    local row
-    needs_plain_build
-    capture bench --no-peers "$@"
-    expect_status 0
-    for row in $(bench --list "$@" | cut -d ' ' -f 1); do
-        expect_csv "^${row/\//,},Symheap,[0-9][0-9.e+]*,.*,[1-9],,"
-    done
-    if grep -E ',(crash|timeout|wrong|absent),' results/results.csv; then
-        fail "something did not run"
-    fi
-}
-
 measures_the_network() {
     built_with UCX || built_with LIBFABRIC || skip "built without UCX"
-    measures_every_row network
+    measures_every_row network 'many-targets/one-16*'
 }
 
 shows_a_broken_peer_as_broken() {
@@ -56,8 +30,8 @@ shows_a_broken_peer_as_broken() {
     expect_csv '^node,put-1MiB,a<b,,,,0,timeout,'
     expect_csv '^collectives,barrier-team,a<b,,,,0,absent,'
     expect_csv '^node,iput,a<b,[0-9]'
-    expect_csv '^node,iput,Symheap,.*,[0-9.e+]+,30,(met|MISSED)$'
-    expect_csv '^node,get,Symheap,.*,,25,$'
+    expect_csv '^node,iput,Symheap,.*,[0-9.e+]+,30,(met|MISSED),ns$'
+    expect_csv '^node,get,Symheap,.*,,25,,ns$'
     grep -qF '| a\<b |' results/results.md
     python3 -c 'import xml.dom.minidom as m; m.parse("results/performance.svg")'
 }
@@ -83,7 +57,9 @@ refuses() {
 }
 
 check "the benchmark measures each kernel on one node" measures_every_row node collectives \
-    crowded threads launch random first-touch/update 'sizes/*-8B' programs/stencil
+    crowded threads launch random 'sizes/*-8B' programs/stencil
+check "the benchmark measures waits, rings and a sparse block" measures_every_row 'waking/*-5ms' \
+    polling/g 'memory/sparse*' large-launch/hello-16
 check "the benchmark measures the network" measures_the_network
 check "a peer that errs, crashes, hangs or lacks a routine is shown so" \
     shows_a_broken_peer_as_broken
