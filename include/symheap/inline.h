@@ -1,8 +1,8 @@
 /* The commonest scalar routines, inline: between neighbours, a call into the library costs several
  * times the operation. Part of shmem.h. Define SHMEM_SYMHEAP_NO_INLINE to call the library always.
  *
- * These are GNU inline definitions: the function's address is still the library's, and a profiler
- * may still define the name. Whatever they cannot do goes to the routine of the same name. */
+ * A routine's address is still the library's, and a profiler may still define the name. Whatever
+ * the inline code cannot do goes to the routine of the same name. */
 #ifndef SHMEM_SYMHEAP_INLINE_ROUTINES_H
 #define SHMEM_SYMHEAP_INLINE_ROUTINES_H
 
@@ -42,7 +42,7 @@ SHMEM_SYMHEAP_API void shmem_symheap_announce(const void *__dest, size_t __bytes
 extern __attribute__((__visibility__("default")))
 const struct shmem_symheap_view (*SHMEM_SYMHEAP_SET_ONCE shmem_symheap_views)[4];
 
-#if defined(__OPTIMIZE__) && !defined(__clang__) && !defined(SHMEM_SYMHEAP_NO_INLINE)
+#if defined(__OPTIMIZE__) && !defined(SHMEM_SYMHEAP_NO_INLINE)
 
 #pragma GCC diagnostic push
 #ifdef __cplusplus
@@ -86,13 +86,32 @@ shmem_symheap_stored(const void *__dest, size_t __bytes, int __pe)
         shmem_symheap_announce(__dest, __bytes, __pe);
 }
 
+#if !defined(__clang__)
+#define SHMEM_SYMHEAP_STAND_IN SHMEM_SYMHEAP_GNU_INLINE
+#define SHMEM_SYMHEAP_OBJECT(name) name
+#define SHMEM_SYMHEAP_SYMBOL(name) "shmem_" #name
+#elif !defined(__cplusplus)
+/* Clang drops an inline definition that seems to call itself. It strips this mark only later. */
+#define SHMEM_SYMHEAP_STAND_IN SHMEM_SYMHEAP_GNU_INLINE
+#define SHMEM_SYMHEAP_OBJECT(name) name
+#define SHMEM_SYMHEAP_SYMBOL(name) "\01shmem_" #name
+#else
+/* Clang's C++ would not let a profiler define the name again. So this is an overload, which the
+ * attribute makes the choice for every call, and for nothing else. */
+#define SHMEM_SYMHEAP_STAND_IN \
+    extern "C++" inline __attribute__((__always_inline__, __artificial__))
+#define SHMEM_SYMHEAP_OBJECT(name) const name __attribute__((__pass_object_size__(0)))
+#define SHMEM_SYMHEAP_SYMBOL(name) "shmem_" #name
+#endif
+
 /* clang-format off */
-#define SHMEM_SYMHEAP_INLINE_START(result, name, parameters) \
-    SHMEM_SYMHEAP_API result shmem_symheap_call_##name parameters __asm__("shmem_" #name); \
-    SHMEM_SYMHEAP_GNU_INLINE result shmem_##name parameters
+#define SHMEM_SYMHEAP_INLINE_START(result, name, pointer, object, ...) \
+    SHMEM_SYMHEAP_API result shmem_symheap_call_##name(pointer, __VA_ARGS__) \
+        __asm__(SHMEM_SYMHEAP_SYMBOL(name)); \
+    SHMEM_SYMHEAP_STAND_IN result shmem_##name(pointer SHMEM_SYMHEAP_OBJECT(object), __VA_ARGS__)
 
 #define SHMEM_SYMHEAP_INLINE_RMA(name, T, unused) \
-    SHMEM_SYMHEAP_INLINE_START(void, name##_p, (T *__dest, T __value, int __pe)) \
+    SHMEM_SYMHEAP_INLINE_START(void, name##_p, T *, __dest, T __value, int __pe) \
     { \
         void *__mapped; \
         if (shmem_symheap_reaches(__dest, __pe, &shmem_symheap_stores.__npes, &__mapped)) { \
@@ -102,7 +121,7 @@ shmem_symheap_stored(const void *__dest, size_t __bytes, int __pe)
             shmem_symheap_call_##name##_p(__dest, __value, __pe); \
         } \
     } \
-    SHMEM_SYMHEAP_INLINE_START(T, name##_g, (const T *__source, int __pe)) \
+    SHMEM_SYMHEAP_INLINE_START(T, name##_g, const T *, __source, int __pe) \
     { \
         void *__mapped; \
         T __value; \
@@ -114,7 +133,7 @@ shmem_symheap_stored(const void *__dest, size_t __bytes, int __pe)
     }
 
 #define SHMEM_SYMHEAP_INLINE_AMO(name, T, unused) \
-    SHMEM_SYMHEAP_INLINE_START(T, name##_atomic_fetch_add, (T *__dest, T __value, int __pe)) \
+    SHMEM_SYMHEAP_INLINE_START(T, name##_atomic_fetch_add, T *, __dest, T __value, int __pe) \
     { \
         void *__mapped; \
         T __fetched; \
@@ -124,7 +143,7 @@ shmem_symheap_stored(const void *__dest, size_t __bytes, int __pe)
         shmem_symheap_stored(__dest, sizeof(T), __pe); \
         return __fetched; \
     } \
-    SHMEM_SYMHEAP_INLINE_START(T, name##_atomic_fetch_inc, (T *__dest, int __pe)) \
+    SHMEM_SYMHEAP_INLINE_START(T, name##_atomic_fetch_inc, T *, __dest, int __pe) \
     { \
         void *__mapped; \
         T __fetched; \
@@ -138,9 +157,10 @@ shmem_symheap_stored(const void *__dest, size_t __bytes, int __pe)
 SHMEM_SYMHEAP_RMA_TYPES(SHMEM_SYMHEAP_INLINE_RMA, 0)
 SHMEM_SYMHEAP_AMO_TYPES(SHMEM_SYMHEAP_INLINE_AMO, 0)
 
-/* Older compilers make the fence a slower instruction than the library's. TSan rejects it. */
-#if __GNUC__ >= 11 && !defined(__SANITIZE_THREAD__)
-SHMEM_SYMHEAP_INLINE_START(void, quiet, (void))
+/* Other compilers make the fence a slower instruction than the library's. TSan rejects it. */
+#if __GNUC__ >= 11 && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+SHMEM_SYMHEAP_API void shmem_symheap_call_quiet(void) __asm__("shmem_quiet");
+SHMEM_SYMHEAP_GNU_INLINE void shmem_quiet(void)
 {
     int __idle = __atomic_load_n(&shmem_symheap_map.__nothing_pending, __ATOMIC_ACQUIRE);
     if (__builtin_expect(__idle, 1))

@@ -6,9 +6,15 @@
 static int calls;
 static const void *views_at_load;
 
+#ifdef __cplusplus
+#define C_LINKAGE extern "C"
+#else
+#define C_LINKAGE
+#endif
+
 #define COUNTED(result, name, parameters, statement) \
-    result __real_shmem_##name parameters;           \
-    result __wrap_shmem_##name parameters;           \
+    C_LINKAGE result __real_shmem_##name parameters; \
+    C_LINKAGE result __wrap_shmem_##name parameters; \
     result __wrap_shmem_##name parameters            \
     {                                                \
         calls++;                                     \
@@ -52,7 +58,7 @@ int main(void)
     int right = (shmem_my_pe() + 1) % shmem_n_pes();
     use(&global, right);
     int on_globals = calls;
-    use(shmem_malloc(sizeof(long)), right);
+    use((long *)shmem_malloc(sizeof(long)), right);
     printf("%d calls on globals, %d on the heap\n", on_globals, calls - on_globals);
     shmem_finalize();
     return 0;

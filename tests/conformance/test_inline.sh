@@ -26,9 +26,24 @@ restarts_in_a_plugin() {
 # calls LAYOUT COUNT COMMAND...: COUNT of the five routines call the library.
 calls() {
     "${@:3}" "$HERE/inline_path.c" "$WRAPS"
-    capture job "$1" 2 ./built
-    expect_quiet_success
+    SHMEM_DEBUG=1 capture job "$1" 2 ./built
+    expect_status 0
+    if grep -q 'too few CPUs' captured.err; then skip "two PEs need two CPUs"; fi
     (($(grep -cx "$2 calls on globals, $2 on the heap" <<<"$OUT") == 2)) || fail "expected $2 calls"
+}
+
+# Only the library can see that a program polls, as it may with g and fetch_add.
+reads_call_when_crowded() {
+    built_by gcc -O2 "$HERE/inline_path.c" "$WRAPS"
+    capture job shm 2 taskset -c "$(first_cpu)" ./built
+    expect_quiet_success
+    expect_out '^2 calls on globals, 2 on the heap$'
+}
+
+names_are_the_librarys() {
+    "$@" -O2 "$HERE/routine_names.c"
+    capture job shm 1 ./built
+    expect_quiet_success
 }
 
 inline_under_address_limit() {
@@ -46,7 +61,7 @@ restarts_without_a_reservation() {
 }
 
 profiler_survives_lto() {
-    built_by gcc -O3 -flto "$HERE/scalars.c" "$HERE/counting_profiler.c"
+    built_by "$@" -O3 -flto "$HERE/scalars.c" "$HERE/counting_profiler.c"
     capture job shm 1 ./built
     expect_quiet_success
     expect_out '^shmem_long_p: 2$'
@@ -65,9 +80,20 @@ check "neighbours are reached inline at -O2" calls shm 0 built_by gcc -O2
 check "neighbours are reached inline with LTO" calls shm 0 built_by gcc -O3 -flto
 check "neighbours are reached inline by the released routines" calls shm 0 built_as_released -O2
 check "neighbours are reached inline under ulimit -v" inline_under_address_limit
+check "neighbours are reached inline by Clang, except for quiet" calls shm 1 built_by clang -O2
+check "neighbours are reached inline by Clang without PIE" calls shm 1 built_by clang -O2 -fno-pie -no-pie
+check "neighbours are reached inline by Clang's C++" calls shm 1 built_by clang++ -O2 -x c++
+check "on a crowded host, only the reads call the library" reads_call_when_crowded
+check "other nodes are reached through the library by Clang" calls ucx 5 built_by clang -O2
 check "other nodes are reached through the library" calls ucx 5 built_by gcc -O2
 check "SHMEM_SYMHEAP_NO_INLINE calls the library" calls shm 5 built_by gcc -O2 -DSHMEM_SYMHEAP_NO_INLINE
-check "a profiler linked with LTO sees the calls of inline routines" profiler_survives_lto
+for compiler in gcc clang "g++ -x c++" "clang++ -x c++"; do
+    read -ra command <<<"$compiler"
+    check "a profiler linked with LTO sees the calls of inline routines, ${command[0]}" \
+        profiler_survives_lto "${command[@]}"
+    check "an inline routine's name stands for the library's, ${command[0]}" \
+        names_are_the_librarys built_by "${command[@]}"
+done
 
 CHAPTERS="scalars ordering" check "chapters pass with gcc -O3 -flto" \
     chapters_pass "shm:3" built_by gcc -O3 -flto

@@ -123,6 +123,11 @@ job() (
     limited oshrun -np "$2" "${@:3}"
 )
 
+# Prints the first CPU that this process may use.
+first_cpu() {
+    sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status
+}
+
 # Prints the path of prterun: TEST_PRTERUN, or the one on PATH.
 find_prterun() {
     command -v "${TEST_PRTERUN:-prterun}"
