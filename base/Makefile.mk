@@ -13,7 +13,11 @@ base_libbase_la_SOURCES = \
 	base/wait.c base/wait.h
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/copy tests/unit/settings
+check_PROGRAMS += tests/unit/copy tests/unit/settings tests/unit/wait
 tests_unit_copy_LDADD = base/libbase.la $(CMOCKA_LIBS)
 tests_unit_settings_LDADD = base/libbase.la $(CMOCKA_LIBS)
+tests_unit_wait_SOURCES = tests/unit/wait.c base/sleepers.c base/wait.c
+tests_unit_wait_CFLAGS = $(AM_CFLAGS)
+tests_unit_wait_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall
+tests_unit_wait_LDADD = $(CMOCKA_LIBS)
 endif
