@@ -233,6 +233,41 @@ static void sum(long count)
     }
 }
 
+/* Each of two processes writes its word and a count into one line of the other's. The lines take
+ * turns, since a process may be one sum ahead. */
+static void sum_word(long count)
+{
+    static long done;
+    struct letter {
+        _Alignas(SH_CACHE_LINE) atomic_long number;
+        double value;
+    } *letters = buffers.dest;
+    double total = 0;
+    for (long i = 0; i < count; i++) {
+        struct letter *pair = &letters[++done % 2 * 8];
+        struct letter *theirs = on_process(&pair[4 * (1 - me)], 1 - me), *mine = &pair[4 * me];
+        theirs->value = me + 1;
+        atomic_store_explicit(&theirs->number, done, memory_order_release);
+        wait_for(&mine->number, done);
+        total = me + 1 + mine->value;
+    }
+    require(total == 3);
+}
+
+/* An alltoall waits for the sources and then for their readers. The row's own barrier is third. */
+static void alltoall(long count)
+{
+    size_t each = buffers.bytes / (size_t)processes;
+    char *dest = buffers.dest, *source = (char *)buffers.source + (size_t)me * each;
+    for (long i = 0; i < count; i++) {
+        barrier();
+        for (int process = 0; process < processes; process++)
+            copy(dest + (size_t)process * each, on_process(source, process), each);
+        barrier();
+        barrier();
+    }
+}
+
 static void send_all(size_t bytes)
 {
     insist(send(sockets[me], buffers.source, bytes, 0) == (ssize_t)bytes, "send");
@@ -269,7 +304,9 @@ static const struct kernel kernels[] = {
     {"strided_put", .repeat = strided_put},
     {"random_add", .repeat = random_add, .prepare = warm_table},
     {"barrier_all", .repeat = barrier_all},
+    {"sum_word", .repeat = sum_word},
     {"sum", .repeat = sum},
+    {"alltoall", .repeat = alltoall},
     {"tcp_round_trip", .repeat = tcp_round_trip},
     {0},
 };

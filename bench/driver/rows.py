@@ -220,10 +220,10 @@ GROUPS = (
     Group("collectives", "Collectives, locks and allocation on one node", (
         with_floor("barrier-all", "barrier_all", "barrier_all", 4),
         *both_forms(Row("barrier", "barrier", "barrier", 4, floor="barrier_all")),
-        *both_forms(Row("sum-8B", "8 B sum", "sum_word", 4)),
+        *both_forms(with_floor("sum-8B", "8 B sum", "sum_word", 4)),
         *both_forms(with_floor("sum-1MiB", "1 MiB sum and barrier", f"sum:{MIB}", 2.3)),
         *both_forms(Row("broadcast", "1 MiB broadcast and barrier", f"broadcast:{MIB}", 1.5)),
-        *both_forms(Row("alltoall", "8 KiB alltoall and barrier", f"alltoall:{8 * KIB}", 3)),
+        *both_forms(with_floor("alltoall", "8 KiB alltoall and barrier", f"alltoall:{8 * KIB}", 3)),
         Row("lock", "contended lock and unlock", "lock", 2),
         Row("malloc", "malloc and free", "malloc_free:1024", 3),
     ), collective=True),
