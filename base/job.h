@@ -21,16 +21,20 @@ struct sh_job {
     int node_size;
     int node_rank;
 
-    /* PEs on this host. More than node_size under SYMHEAP_PES_PER_NODE. */
+    /* Likewise the PEs on this host, which are more under SYMHEAP_PES_PER_NODE. */
+    const int *host_pes;
     int host_size;
+    int host_rank;
 
-    /* Upcalls. Each may block and may end the job, so locks are as for base/upcalls.h. The first
-     * three ask the launcher; the last waits as base/wait.h does, and so serves the network. */
+    /* Upcalls. Each may block and may end the job, so locks are as for base/upcalls.h. All but the
+     * last ask the launcher; that one waits as base/wait.h does, and so serves the network. */
 
     /* Publishes each name at most once between an init and its finalize. Names are short. */
     void (*publish)(const char *name, const void *bytes, size_t size);
     /* Collective over the job. Afterwards all that was published before it can be looked up. */
     void (*exchange)(void);
+    /* The same among the PEs of this host alone. */
+    void (*exchange_on_host)(void);
     /* A copy for the caller to free. Dies if `pe` did not publish `name`. Any thread may call it,
      * and the target need not take part. Across hosts, only names published before this PE's first
      * lookup at `pe` are certain to be found: launchers cache a remote PE's names as a whole. */

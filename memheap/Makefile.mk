@@ -4,6 +4,7 @@ memheap_libmemheap_la_SOURCES = \
 	memheap/allocator.c memheap/allocator.h \
 	memheap/backing.h \
 	memheap/budget.c memheap/budget.h \
+	memheap/depot.c memheap/depot.h \
 	memheap/extents.c memheap/extents.h \
 	memheap/fingerprint.c memheap/fingerprint.h \
 	memheap/fork_order.c memheap/fork_order.h \
@@ -12,6 +13,7 @@ memheap_libmemheap_la_SOURCES = \
 	memheap/handover.c memheap/handover.h \
 	memheap/heap.c memheap/heap.h \
 	memheap/image.c memheap/image.h \
+	memheap/local_socket.c memheap/local_socket.h \
 	memheap/neighbours.c memheap/neighbours.h \
 	memheap/numa.c memheap/numa.h \
 	memheap/pages.c memheap/pages.h \

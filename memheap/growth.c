@@ -173,8 +173,8 @@ void sh_growth_stop(struct sh_growth *heap)
 static bool grow_to(const struct sh_growth *heap, struct sh_agreement *call, size_t new_size)
 {
     struct sh_backing *staged = stage_extent(heap, new_size, &call->error);
-    if (sh_agree(call, staged) &&
-        sh_agree(call, sh_neighbours_extend(heap->plan.segment, staged->extent, &call->error))) {
+    if (sh_agree(call, sh_neighbours_offer(heap->plan.segment, staged, &call->error)) &&
+        sh_agree(call, sh_neighbours_extend(heap->plan.segment, &call->error))) {
         sh_backing_commit(heap->plan.segment);
         sh_neighbours_publish(heap->plan.segment);
         sh_debug("the heap grew to %s", sh_size_text(new_size).text);

@@ -1,202 +1,220 @@
 #include "memheap/handover.h"
 
-#include "base/thread.h"
-
-#include <errno.h>
-#include <inttypes.h>
-#include <poll.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-#define UNINTERRUPTED(call) TEMP_FAILURE_RETRY(call)
+#define CONTACT_NAME "contact"
 
-struct request {
-    uint64_t secret[2];
-    uint32_t segment, index;
-};
+static const struct sh_job *job;
+static struct sh_contact depot;
+static uint64_t round_number;
+static bool has_reached_depot;
 
-union descriptor_space {
-    char bytes[CMSG_SPACE(sizeof(int))];
-    struct cmsghdr header;
-};
-
-static struct {
-    int listener;
-    int spare; /* gives its place to a request, so that a PE out of descriptors still answers */
-    pthread_t thread;
-    struct sh_contact contact;
-} server = {.listener = -1};
-
-/* Held to open a descriptor, so that a fetch cannot take the place that the spare just left. */
-static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
-
-static int open_socket(void)
+void sh_handover_start(const struct sh_job *started)
 {
-    pthread_mutex_lock(&opening);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    pthread_mutex_unlock(&opening);
-    return fd;
-}
-
-static bool await_input(int fd)
-{
-    struct pollfd wanted = {.fd = fd, .events = POLLIN};
-    return UNINTERRUPTED(poll(&wanted, 1, -1)) == 1 && wanted.revents == POLLIN;
-}
-
-/* In the abstract namespace, so that nothing is left behind. */
-static socklen_t address_of(const struct sh_contact *contact, struct sockaddr_un *address)
-{
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1,
-                          "symheap-%016" PRIx64 "%016" PRIx64, contact->name[0], contact->name[1]);
-    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
-}
-
-/* In a user namespace that maps no ids, all users look alike; there the secret decides. */
-static bool is_same_user(int connection)
-{
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           peer.uid == geteuid();
-}
-
-static void send_offer(int connection, const struct sh_backing *backing)
-{
-    struct sh_offer offer = {backing->shm.key, backing->lead, backing->extent.size};
-    struct iovec part = {&offer, sizeof offer};
-    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
-    union descriptor_space space = {0};
-    if (offer.key.needs_fd) {
-        space.header.cmsg_len = CMSG_LEN(sizeof(int));
-        space.header.cmsg_level = SOL_SOCKET;
-        space.header.cmsg_type = SCM_RIGHTS;
-        memcpy(CMSG_DATA(&space.header), &backing->shm.fd, sizeof(int));
-        message.msg_control = &space;
-        message.msg_controllen = sizeof space;
+    job = started;
+    round_number = 0;
+    has_reached_depot = false;
+    if (job->host_size == 1)
+        return;
+    bool is_first = job->host_rank == 0;
+    if (is_first || job->node_size > 1) {
+        struct sh_contact own = sh_depot_start(is_first ? (size_t)job->host_size : 0);
+        if (is_first)
+            job->publish(CONTACT_NAME, &own, sizeof own);
     }
-    UNINTERRUPTED(sendmsg(connection, &message, MSG_NOSIGNAL));
-}
-
-static void answer(int connection)
-{
-    struct request request;
-    if (is_same_user(connection) &&
-        UNINTERRUPTED(recv(connection, &request, sizeof request, 0)) == sizeof request &&
-        memcmp(request.secret, server.contact.secret, sizeof request.secret) == 0 &&
-        request.segment < SH_SEGMENT_COUNT)
-        sh_backing_lend(request.segment, request.index, send_offer, connection);
-}
-
-/* The connection stays open, as the next spare. */
-static int accept_in_place_of_spare(void)
-{
-    pthread_mutex_lock(&opening);
-    if (server.spare >= 0)
-        close(server.spare);
-    server.spare = accept4(server.listener, NULL, NULL, SOCK_CLOEXEC);
-    pthread_mutex_unlock(&opening);
-    if (server.spare < 0 && (errno == EMFILE || errno == ENFILE))
-        sh_die(NULL, "cannot answer a neighbour: %m; raise ulimit -n");
-    return server.spare;
-}
-
-static void *serve(void *unused)
-{
-    (void)unused;
-    while (await_input(server.listener)) {
-        int connection = accept_in_place_of_spare();
-        if (connection >= 0) {
-            answer(connection);
-            shutdown(connection, SHUT_RDWR);
-        }
-    }
-    return NULL;
-}
-
-struct sh_contact sh_handover_start(void)
-{
-    struct sockaddr_un address;
-    int listener = open_socket();
-    if (listener < 0 ||
-        UNINTERRUPTED(getrandom(&server.contact, sizeof server.contact, 0)) !=
-            sizeof server.contact ||
-        bind(listener, (struct sockaddr *)&address, address_of(&server.contact, &address)) != 0 ||
-        listen(listener, SOMAXCONN) != 0) {
-        sh_debug("no neighbour can map this PE's memory: no local socket: %m");
-        if (listener >= 0)
-            close(listener);
-        return (struct sh_contact){0};
-    }
-    server.listener = listener;
-    server.spare = open_socket();
-    server.thread = sh_thread_start("symheap-keys", serve, NULL);
-    return server.contact;
+    job->exchange_on_host();
+    size_t size;
+    void *contact = job->lookup(job->host_pes[0], CONTACT_NAME, &size);
+    memcpy(&depot, contact, sh_min(size, sizeof depot));
+    free(contact);
 }
 
 void sh_handover_stop(void)
 {
-    if (server.listener < 0)
-        return;
-    shutdown(server.listener, SHUT_RDWR);
-    pthread_join(server.thread, NULL);
-    if (server.spare >= 0)
-        close(server.spare);
-    close(server.listener);
-    server.listener = -1;
+    sh_depot_stop();
 }
 
-static bool receive_offer(int connection, struct sh_offer *offer, int *fd, struct sh_error *error)
+/* Zeroed throughout, since all of its bytes are sent. */
+static void prepare(struct sh_request *request, enum sh_request_kind kind,
+                    const struct sh_contact *contact)
 {
-    union descriptor_space space = {0};
-    struct iovec part = {offer, sizeof *offer};
-    struct msghdr message = {
-        .msg_iov = &part, .msg_iovlen = 1, .msg_control = &space, .msg_controllen = sizeof space};
-    await_input(connection); /* outside the lock, since the owner may be waiting for this PE */
-    pthread_mutex_lock(&opening);
-    ssize_t received = recvmsg(connection, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
-    pthread_mutex_unlock(&opening);
-    if (received != sizeof *offer)
-        return sh_fail(error, "it did not answer");
-    if (!offer->key.size)
-        return sh_fail(error, "it keeps them private");
-    if (!offer->key.needs_fd)
-        return true;
-    if (!CMSG_FIRSTHDR(&message) || space.header.cmsg_type != SCM_RIGHTS)
-        return sh_fail(error, "no descriptor is free; raise ulimit -n");
-    memcpy(fd, CMSG_DATA(&space.header), sizeof *fd);
-    return true;
+    memset(request, 0, sizeof *request);
+    memcpy(request->secret, contact->secret, sizeof request->secret);
+    request->kind = kind;
+    request->round = round_number;
 }
 
-static bool ask(int connection, const struct sh_contact *owner, struct request request,
+/* Closes the connection, which may be -1 with `error` filled in. `fd` goes along unless it is -1.
+ */
+static bool ask(int connection, struct sh_request *request, int fd, struct sh_message *reply,
                 struct sh_error *error)
 {
-    struct sockaddr_un address;
-    socklen_t length = address_of(owner, &address);
-    if (UNINTERRUPTED(connect(connection, (struct sockaddr *)&address, length)) != 0)
-        return sh_fail(error, "its socket is out of reach (%m), as from another network namespace");
-    if (!is_same_user(connection))
-        return sh_fail(error, "it runs as another user");
-    memcpy(request.secret, owner->secret, sizeof request.secret);
-    if (UNINTERRUPTED(send(connection, &request, sizeof request, MSG_NOSIGNAL)) != sizeof request)
-        return sh_fail(error, "it refused the request: %m");
+    if (connection < 0)
+        return false;
+    struct sh_message message = {request, sizeof *request, &fd, fd >= 0};
+    bool answered =
+        (sh_socket_send(connection, message) || sh_fail(error, "it refused the request: %m")) &&
+        (sh_socket_receive(connection, reply) || sh_fail(error, "it did not answer"));
+    close(connection);
+    return answered;
+}
+
+static bool ask_depot(int connection, struct sh_request *request, int fd, struct sh_message *reply,
+                      struct sh_error *error)
+{
+    if (!ask(connection, request, fd, reply, error))
+        return sh_fail(error, "cannot ask PE %d, the host's first: %s", job->host_pes[0],
+                       error->text);
+    has_reached_depot = true;
     return true;
 }
 
-bool sh_handover_fetch(const struct sh_contact *owner, enum sh_segment segment, size_t index,
-                       struct sh_offer *offer, int *fd, struct sh_error *error)
+bool sh_handover_deposit(const struct sh_backing *backing, struct sh_error *error)
 {
+    struct sh_request request;
+    prepare(&request, SH_REQUEST_DEPOSIT, &depot);
+    request.deposit.host_rank = (uint64_t)job->host_rank;
+    request.deposit.offer = sh_depot_offer_of(backing);
+    struct sh_message reply = {.bytes = &(char){0}, .size = 1};
+    return ask_depot(sh_socket_connect(depot.name, error), &request,
+                     backing->shm.key.needs_fd ? backing->shm.fd : -1, &reply, error);
+}
+
+void sh_handover_pool(struct sh_host_facts *facts)
+{
+    if (job->host_size == 1)
+        return;
+    struct sh_request request;
+    prepare(&request, SH_REQUEST_POOL, &depot);
+    request.pool = *facts;
+    struct sh_message reply = {.bytes = facts, .size = sizeof *facts};
+    struct sh_error error;
+    if (!ask_depot(sh_socket_connect(depot.name, &error), &request, -1, &reply, &error) &&
+        has_reached_depot)
+        sh_die("shmem_init", "%s", error.text);
+}
+
+static bool fail_without_descriptor(struct sh_error *error)
+{
+    return sh_fail(error, "no descriptor is free; raise ulimit -n");
+}
+
+bool sh_handover_borrow(const struct sh_contact *owner, enum sh_segment segment, size_t index,
+                        struct sh_offer *offer, int *fd, struct sh_error *error)
+{
+    struct sh_request request;
+    prepare(&request, SH_REQUEST_BORROW, owner);
+    request.borrow.segment = segment;
+    request.borrow.index = (uint32_t)index;
     *fd = -1;
-    int connection = open_socket();
-    if (connection < 0)
-        return sh_fail(error, "no local socket: %m");
-    struct request request = {.segment = segment, .index = (uint32_t)index};
-    bool fetched =
-        ask(connection, owner, request, error) && receive_offer(connection, offer, fd, error);
-    close(connection);
-    return fetched;
+    struct sh_message reply = {offer, sizeof *offer, fd, 1};
+    return ask(sh_socket_connect(owner->name, error), &request, -1, &reply, error) &&
+           (reply.fd_count || !offer->key.needs_fd || fail_without_descriptor(error));
+}
+
+struct collection {
+    enum sh_segment segment;
+    size_t index;
+    void (*take)(void *context, struct sh_delivery delivery);
+    void *context;
+
+    /* The latest message. */
+    int first; /* node rank */
+    struct sh_offer offers[SH_MOST_FDS_IN_MESSAGE];
+    int fds[SH_MOST_FDS_IN_MESSAGE];
+};
+
+/* Closes `fd`, unless it is -1. */
+static void deliver(const struct collection *collection, struct sh_delivery delivery)
+{
+    if (delivery.node_rank != job->node_rank)
+        collection->take(collection->context, delivery);
+    if (delivery.fd >= 0)
+        close(delivery.fd);
+}
+
+/* Returns how many of the offers it got through before the descriptors ran out. */
+static int deliver_complete_offers(const struct collection *collection, int count, size_t fd_count)
+{
+    size_t used = 0;
+    for (int i = 0; i < count; i++) {
+        const struct sh_offer *offer = &collection->offers[i];
+        struct sh_error error;
+        if (offer->state != SH_OFFER_COMPLETE)
+            continue;
+        if (offer->key.needs_fd && used == fd_count)
+            return i;
+        int fd = offer->key.needs_fd ? collection->fds[used++] : -1;
+        deliver(collection, (struct sh_delivery){collection->first + i, offer, fd, &error});
+    }
+    return count;
+}
+
+static void deliver_other_offers(const struct collection *collection, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const struct sh_offer *listed = &collection->offers[i];
+        struct sh_offer offer;
+        struct sh_error error;
+        struct sh_delivery delivery = {collection->first + i, NULL, -1, &error};
+        if (listed->state == SH_OFFER_COMPLETE || delivery.node_rank == job->node_rank)
+            continue;
+        if (listed->state == SH_OFFER_MISSING)
+            sh_fail(&error, "it could not reach PE %d, the host's first", job->host_pes[0]);
+        else if (sh_handover_borrow(&listed->owner, collection->segment, collection->index, &offer,
+                                    &delivery.fd, &error))
+            delivery.offer = &offer;
+        deliver(collection, delivery);
+    }
+}
+
+/* Asks for as many offers as one message and this process's descriptors can hold. */
+static bool collect_some(struct collection *collection, struct sh_error *error)
+{
+    int connection = sh_socket_connect(depot.name, error);
+    size_t room = sh_min(sh_max(sh_descriptors_to_spare(connection), 1), SH_MOST_FDS_IN_MESSAGE);
+    size_t count = sh_min((size_t)(job->node_size - collection->first), room);
+    struct sh_request request;
+    prepare(&request, SH_REQUEST_COLLECT, &depot);
+    request.collect.host_rank = (uint32_t)(job->host_rank - job->node_rank + collection->first);
+    request.collect.count = (uint32_t)count;
+    struct sh_message reply = {collection->offers, count * sizeof *collection->offers,
+                               collection->fds, count};
+    if (!ask_depot(connection, &request, -1, &reply, error))
+        return false;
+    /* In this order, because borrowing needs free descriptors. */
+    int delivered = deliver_complete_offers(collection, (int)count, reply.fd_count);
+    deliver_other_offers(collection, delivered);
+    collection->first += delivered;
+    return delivered || fail_without_descriptor(error);
+}
+
+void sh_handover_collect(enum sh_segment segment, size_t index,
+                         void (*take)(void *context, struct sh_delivery delivery), void *context)
+{
+    struct collection *collection = sh_alloc(1, sizeof *collection);
+    collection->segment = segment;
+    collection->index = index;
+    collection->take = take;
+    collection->context = context;
+    struct sh_error error;
+    while (collection->first < job->node_size && collect_some(collection, &error))
+        continue;
+    for (int rank = collection->first; rank < job->node_size; rank++) {
+        struct sh_error copy = error;
+        deliver(collection, (struct sh_delivery){rank, NULL, -1, &copy});
+    }
+    free(collection);
+}
+
+void sh_handover_begin_round(void)
+{
+    round_number++;
+}
+
+void sh_handover_end_round(void)
+{
+    sh_depot_clear(round_number);
 }

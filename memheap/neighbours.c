@@ -4,10 +4,6 @@
 #include "memheap/reserve.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#define CONTACT_NAME "contact"
 
 struct attachment {
     struct sh_shm shm;
@@ -17,17 +13,19 @@ struct attachment {
 
 /* The room for one segment of one neighbour. */
 struct window {
-    char *base; /* NULL if the segment is not mapped */
-    size_t size;
-    size_t lead; /* bytes before the segment's start */
+    char *start; /* of the segment; NULL if that is not mapped */
     struct attachment *latest;
 };
 
-struct neighbour {
-    int pe;
-    struct sh_contact contact;
-    struct window windows[SH_SEGMENT_COUNT];
-};
+/* One segment of all neighbours. Their windows lie side by side in one reservation, which one call
+ * makes and one call removes, mappings and all. */
+static struct row {
+    char *base;
+    size_t window_size;
+    size_t window_count;    /* fewer than the neighbours if address space is short */
+    struct window *windows; /* from the next PE of the node on */
+    bool is_offered;        /* neighbours may have mapped this PE's segment */
+} rows[SH_SEGMENT_COUNT];
 
 static const char *const segment_names[SH_SEGMENT_COUNT] = {
     [SH_SEGMENT_HEAP] = "heap",
@@ -36,151 +34,215 @@ static const char *const segment_names[SH_SEGMENT_COUNT] = {
     [SH_SEGMENT_MORE_GLOBALS] = "large globals",
 };
 
-static int own_pe;
-static struct neighbour *neighbours;
-static size_t neighbour_count;
+static const struct sh_job *job;
 
-void sh_neighbours_start(const struct sh_job *job)
+static int pe_in_window(size_t window)
 {
-    own_pe = job->me;
-    neighbour_count = (size_t)job->node_size - 1;
-    neighbours = sh_alloc(neighbour_count, sizeof *neighbours);
-    if (neighbour_count) {
-        struct sh_contact contact = sh_handover_start();
-        job->publish(CONTACT_NAME, &contact, sizeof contact);
-    }
-    job->exchange();
-    for (size_t i = 0; i < neighbour_count; i++) {
-        /* Each PE starts with the next one, so that they do not all queue at the first. */
-        neighbours[i].pe = job->node_pes[(job->node_rank + 1 + (int)i) % job->node_size];
-        size_t size;
-        void *contact = job->lookup(neighbours[i].pe, CONTACT_NAME, &size);
-        memcpy(&neighbours[i].contact, contact, sh_min(size, sizeof(struct sh_contact)));
-        free(contact);
-    }
+    return job->node_pes[(job->node_rank + 1 + (int)window) % job->node_size];
 }
 
-void sh_neighbours_stop(void)
+static size_t window_of(int node_rank)
 {
-    sh_handover_stop();
-    free(neighbours);
-    neighbours = NULL;
-    neighbour_count = 0;
+    return (size_t)((node_rank + job->node_size - job->node_rank - 1) % job->node_size);
 }
 
-static bool open_window(struct window *window, const struct sh_offer *offer, size_t capacity,
-                        struct sh_error *error)
+/* Windows that may hold huge pages are aligned for them: a heap's by its size, and that of globals
+ * with room for their lead. The others lie close, and share page tables. */
+static size_t window_size(enum sh_segment segment, size_t capacity)
 {
-    window->lead = offer->lead;
-    window->size = sh_max(offer->lead + capacity, offer->key.size);
-    window->base = sh_reserve(window->size);
-    return window->base || sh_fail(error, "no %s of address space: %m; raise ulimit -v",
-                                   sh_size_text(window->size).text);
+    bool is_global = segment == SH_SEGMENT_GLOBALS || segment == SH_SEGMENT_MORE_GLOBALS;
+    if (!is_global || capacity < SH_HUGE_PAGE)
+        return capacity;
+    return sh_round_up(capacity, SH_HUGE_PAGE) + SH_HUGE_PAGE;
 }
 
-static bool attach(struct window *window, const struct sh_offer *offer, int fd, size_t index,
-                   struct sh_extent extent, struct sh_error *error)
+static void open_row(enum sh_segment segment, size_t capacity)
 {
-    if (offer->size != extent.size || offer->lead > window->lead + extent.offset)
-        return sh_fail(error, "its size differs");
-    struct sh_shm shm;
-    char *base = window->base + window->lead + extent.offset - offer->lead;
-    if (!sh_shm_attach(&shm, &offer->key, fd, base, error))
-        return false;
-    struct attachment *attachment = sh_alloc(1, sizeof *attachment);
-    *attachment = (struct attachment){shm, index, window->latest};
-    window->latest = attachment;
-    return true;
+    struct row *row = &rows[segment];
+    *row = (struct row){.window_size = window_size(segment, capacity)};
+    size_t neighbours = (size_t)job->node_size - 1;
+    size_t count = sh_min(neighbours, SIZE_MAX / 2 / row->window_size);
+    while (count && !(row->base = sh_reserve(count * row->window_size)))
+        count -= sh_max(count / 8, 1);
+    if (count < neighbours)
+        sh_debug("cannot map the %s of %zu neighbours: no %s of address space for each; raise "
+                 "ulimit -v; using the network instead",
+                 segment_names[segment], neighbours - count, sh_size_text(row->window_size).text);
+    row->window_count = count;
+    row->windows = sh_alloc(count, sizeof *row->windows);
 }
 
-static void detach_from(struct window *window, size_t index)
+static void detach_from(struct window *window, size_t index, void (*detach)(struct sh_shm *shm))
 {
     while (window->latest && window->latest->index >= index) {
         struct attachment *attachment = window->latest;
         window->latest = attachment->earlier;
-        sh_shm_destroy(&attachment->shm);
+        detach(&attachment->shm);
         free(attachment);
     }
 }
 
-static void close_window(struct neighbour *neighbour, enum sh_segment segment)
+/* One extent of all neighbours. */
+struct mapping {
+    enum sh_segment segment;
+    size_t index;
+    struct sh_error *first_failure; /* NULL to leave a neighbour that fails to the network */
+    bool has_failed;
+};
+
+/* The first extent's lead places the segment in its window. */
+static bool attach(const struct mapping *mapping, size_t position, struct sh_delivery delivery)
 {
-    struct window *window = &neighbour->windows[segment];
-    sh_space.peers[neighbour->pe].view[segment].size = 0;
-    detach_from(window, 0);
-    if (window->base)
-        sh_unreserve(window->base, window->size);
-    *window = (struct window){0};
+    const struct row *row = &rows[mapping->segment];
+    const struct sh_offer *offer = delivery.offer;
+    struct window *window = &row->windows[position];
+    if (!offer->key.size)
+        return sh_fail(delivery.error, "it keeps them private");
+    struct sh_extent extent = sh_extent_at(mapping->segment, mapping->index);
+    char *base = row->base + position * row->window_size;
+    size_t lead = mapping->index ? (size_t)(window->start - base) : offer->lead;
+    size_t offset = lead + extent.offset - offer->lead;
+    if (offer->size != extent.size || offset > row->window_size ||
+        offer->key.size > row->window_size - offset)
+        return sh_fail(delivery.error, "its size differs");
+    struct sh_shm shm;
+    if (!sh_shm_attach(&shm, &offer->key, delivery.fd, base + offset, delivery.error))
+        return false;
+    struct attachment *attachment = sh_alloc(1, sizeof *attachment);
+    *attachment = (struct attachment){shm, mapping->index, window->latest};
+    *window = (struct window){base + lead, attachment};
+    return true;
 }
 
-/* The first extent opens the window, at `capacity`. */
-static bool map_extent(struct neighbour *neighbour, enum sh_segment segment, size_t index,
-                       struct sh_extent extent, size_t capacity, struct sh_error *error)
+static void take(void *context, struct sh_delivery delivery)
 {
-    struct window *window = &neighbour->windows[segment];
-    struct sh_offer offer = {0};
-    int fd;
-    bool mapped = sh_handover_fetch(&neighbour->contact, segment, index, &offer, &fd, error) &&
-                  (index > 0 || open_window(window, &offer, capacity, error)) &&
-                  attach(window, &offer, fd, index, extent, error);
-    if (fd >= 0)
-        close(fd);
-    if (!mapped)
-        return sh_fail(error, "cannot map the %s of PE %d: %s", segment_names[segment],
-                       neighbour->pe, error->text);
-    if (index == 0)
-        sh_space.peers[neighbour->pe].view[segment].base = window->base + offer.lead;
-    return true;
+    struct mapping *mapping = context;
+    const struct row *row = &rows[mapping->segment];
+    size_t position = window_of(delivery.node_rank);
+    if (mapping->has_failed || position >= row->window_count ||
+        (mapping->index && !row->windows[position].start) ||
+        (delivery.offer && attach(mapping, position, delivery)))
+        return;
+    sh_fail(delivery.error, "cannot map the %s of PE %d: %s", segment_names[mapping->segment],
+            pe_in_window(position), delivery.error->text);
+    if (mapping->first_failure) {
+        *mapping->first_failure = *delivery.error;
+        mapping->has_failed = true;
+        return;
+    }
+    sh_debug("%s; using the network instead", delivery.error->text);
+    detach_from(&row->windows[position], 0, sh_shm_destroy);
+    row->windows[position].start = NULL;
+}
+
+static bool collect(struct mapping mapping)
+{
+    if (rows[mapping.segment].window_count)
+        sh_handover_collect(mapping.segment, mapping.index, take, &mapping);
+    return !mapping.has_failed;
+}
+
+static void offer_and_map(enum sh_segment segment, size_t index, void (*barrier)(void))
+{
+    struct sh_error error;
+    sh_handover_begin_round();
+    if (job->node_size > 1) {
+        rows[segment].is_offered = sh_handover_deposit(sh_backing_at(segment, index), &error);
+        if (!rows[segment].is_offered)
+            sh_debug("no neighbour can map this PE's %s: %s", segment_names[segment], error.text);
+    }
+    barrier();
+    collect((struct mapping){.segment = segment, .index = index});
+}
+
+static void set_view_sizes(enum sh_segment segment, size_t size)
+{
+    const struct row *row = &rows[segment];
+    sh_space.peers[job->me].view[segment].size = size;
+    for (size_t i = 0; i < row->window_count; i++) {
+        if (row->windows[i].start)
+            sh_space.peers[pe_in_window(i)].view[segment].size = size;
+    }
+}
+
+static void open_views(enum sh_segment segment)
+{
+    const struct row *row = &rows[segment];
+    sh_space.peers[job->me].view[segment].base = sh_space.own[segment].base;
+    for (size_t i = 0; i < row->window_count; i++)
+        sh_space.peers[pe_in_window(i)].view[segment].base = row->windows[i].start;
+    set_view_sizes(segment, sh_space.own[segment].size);
+}
+
+/* The next round ends this one, which saves a fence. */
+void sh_neighbours_start(const struct sh_job *started)
+{
+    job = started;
+    sh_handover_start(job);
+    open_row(SH_SEGMENT_CONTROL, sh_space.own[SH_SEGMENT_CONTROL].size);
+    offer_and_map(SH_SEGMENT_CONTROL, 0, job->exchange_on_host);
+    open_views(SH_SEGMENT_CONTROL);
+}
+
+void sh_neighbours_stop(void)
+{
+    sh_neighbours_unmap(SH_SEGMENT_CONTROL);
+    sh_handover_stop();
+}
+
+static void job_barrier(void)
+{
+    job->agree_max("shmem_init", NULL, 0);
 }
 
 void sh_neighbours_map(enum sh_segment segment, size_t capacity)
 {
     if (!sh_extent_count(segment))
         return;
-    for (size_t i = 0; i < neighbour_count; i++) {
-        struct sh_error error;
-        bool mapped = true;
-        for (size_t index = 0; mapped && index < sh_extent_count(segment); index++)
-            mapped = map_extent(&neighbours[i], segment, index, sh_extent_at(segment, index),
-                                capacity, &error);
-        if (!mapped) {
-            sh_debug("%s; using the network instead", error.text);
-            close_window(&neighbours[i], segment);
-        }
+    open_row(segment, capacity);
+    for (size_t index = 0; index < sh_extent_count(segment); index++) {
+        offer_and_map(segment, index, job_barrier);
+        job_barrier();
+        sh_handover_end_round();
     }
-    sh_space.peers[own_pe].view[segment].base = sh_space.own[segment].base;
-    sh_neighbours_publish(segment);
+    open_views(segment);
 }
 
 void sh_neighbours_unmap(enum sh_segment segment)
 {
-    sh_space.peers[own_pe].view[segment].size = 0;
-    for (size_t i = 0; i < neighbour_count; i++)
-        close_window(&neighbours[i], segment);
+    struct row *row = &rows[segment];
+    set_view_sizes(segment, 0);
+    for (size_t i = 0; i < row->window_count; i++)
+        detach_from(&row->windows[i], 0, sh_shm_abandon);
+    sh_unreserve(row->base, row->window_count * row->window_size);
+    free(row->windows);
+    *row = (struct row){0};
 }
 
-bool sh_neighbours_extend(enum sh_segment segment, struct sh_extent staged, struct sh_error *error)
+bool sh_neighbours_offer(enum sh_segment segment, const struct sh_backing *staged,
+                         struct sh_error *error)
 {
-    for (size_t i = 0; i < neighbour_count; i++) {
-        if (neighbours[i].windows[segment].base &&
-            !map_extent(&neighbours[i], segment, sh_extent_count(segment), staged, 0, error))
-            return false;
-    }
-    return true;
+    sh_handover_begin_round();
+    if (!staged)
+        return false;
+    return !rows[segment].is_offered || sh_handover_deposit(staged, error) ||
+           sh_fail(error, "cannot share the %s: %s", segment_names[segment], error->text);
 }
 
-void sh_neighbours_retract(enum sh_segment segment)
+bool sh_neighbours_extend(enum sh_segment segment, struct sh_error *error)
 {
-    for (size_t i = 0; i < neighbour_count; i++)
-        detach_from(&neighbours[i].windows[segment], sh_extent_count(segment));
+    return collect((struct mapping){segment, sh_extent_count(segment), .first_failure = error});
 }
 
 void sh_neighbours_publish(enum sh_segment segment)
 {
-    size_t size = sh_space.own[segment].size;
-    sh_space.peers[own_pe].view[segment].size = size;
-    for (size_t i = 0; i < neighbour_count; i++) {
-        if (neighbours[i].windows[segment].base)
-            sh_space.peers[neighbours[i].pe].view[segment].size = size;
-    }
+    sh_handover_end_round();
+    set_view_sizes(segment, sh_space.own[segment].size);
+}
+
+void sh_neighbours_retract(enum sh_segment segment)
+{
+    sh_handover_end_round();
+    for (size_t i = 0; i < rows[segment].window_count; i++)
+        detach_from(&rows[segment].windows[i], sh_extent_count(segment), sh_shm_destroy);
 }

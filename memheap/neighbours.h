@@ -3,23 +3,25 @@
 #define SH_MEMHEAP_NEIGHBOURS_H
 
 #include "base/diag.h"
-#include "memheap/extents.h"
+#include "memheap/backing.h"
 
-/* Collective. The extents that exist by now can be mapped as soon as it returns. */
+/* Collective over the host, through the launcher. Maps the neighbours' control segments. Here and
+ * in sh_neighbours_map, a neighbour that cannot be mapped is left to the network. */
 void sh_neighbours_start(const struct sh_job *job);
 void sh_neighbours_stop(void);
 
-/* Maps each neighbour's extents, with room for the segment to reach `capacity`. A neighbour
- * that cannot be mapped is left to the network. */
+/* Collective, through job->agree_max. Maps each neighbour's extents, with room for the segment to
+ * reach `capacity`. */
 void sh_neighbours_map(enum sh_segment segment, size_t capacity);
 void sh_neighbours_unmap(enum sh_segment segment);
 
-/* Maps the staged extent of every mapped neighbour, unseen by translation so far. Follow it with
- * publish or, also after a failure, retract. */
-bool sh_neighbours_extend(enum sh_segment segment, struct sh_extent staged, struct sh_error *error);
-void sh_neighbours_retract(enum sh_segment segment);
-
-/* Makes the views as large as this PE's own segment. */
+/* Growth, with a barrier after each of the first two steps. Every PE offers its staged extent, or
+ * NULL if it has none. Each then maps those of its mapped neighbours, unseen by translation so far.
+ * Last, all publish or, after any failure, retract. */
+bool sh_neighbours_offer(enum sh_segment segment, const struct sh_backing *staged,
+                         struct sh_error *error);
+bool sh_neighbours_extend(enum sh_segment segment, struct sh_error *error);
 void sh_neighbours_publish(enum sh_segment segment);
+void sh_neighbours_retract(enum sh_segment segment);
 
 #endif

@@ -9,10 +9,6 @@
 
 #define ROUTINE "shmem_init"
 
-static const enum sh_segment fixed_segments[] = {SH_SEGMENT_CONTROL, SH_SEGMENT_GLOBALS,
-                                                 SH_SEGMENT_MORE_GLOBALS};
-enum { FIXED_SEGMENTS = sizeof fixed_segments / sizeof *fixed_segments };
-
 static const struct sh_job *space_job;
 
 static void create_control(size_t bytes)
@@ -53,16 +49,20 @@ void sh_segments_start(const struct sh_job *job, size_t control_bytes)
     create_control(control_bytes);
     sh_globals_start(job);
     sh_neighbours_start(job);
-    for (size_t i = 0; i < FIXED_SEGMENTS; i++)
-        sh_neighbours_map(fixed_segments[i], sh_space.own[fixed_segments[i]].size);
     sh_space.npes = (unsigned)job->npes;
+}
+
+void sh_segments_share_globals(void)
+{
+    sh_neighbours_map(SH_SEGMENT_GLOBALS, sh_space.own[SH_SEGMENT_GLOBALS].size);
+    sh_neighbours_map(SH_SEGMENT_MORE_GLOBALS, sh_space.own[SH_SEGMENT_MORE_GLOBALS].size);
 }
 
 void sh_segments_stop(void)
 {
     sh_space.npes = 0;
-    for (size_t i = 0; i < FIXED_SEGMENTS; i++)
-        sh_neighbours_unmap(fixed_segments[i]);
+    sh_neighbours_unmap(SH_SEGMENT_GLOBALS);
+    sh_neighbours_unmap(SH_SEGMENT_MORE_GLOBALS);
     sh_neighbours_stop();
     sh_globals_stop();
     destroy_control();

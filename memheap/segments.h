@@ -4,9 +4,12 @@
 
 #include "memheap/space.h"
 
-/* Collective. Creates a zeroed control segment, shares it and the globals with the node's PEs and
- * maps theirs where it can. Must not call job->agree_max. `job` outlives sh_segments_stop. */
+/* Collective over the host. Creates a zeroed control segment, and maps those of the node's PEs
+ * where it can. Must not call job->agree_max. `job` outlives sh_segments_stop. */
 void sh_segments_start(const struct sh_job *job, size_t control_bytes);
+
+/* Collective, once the PEs are known to run one program. Maps the node's globals where it can. */
+void sh_segments_share_globals(void);
 
 /* Local; all PEs have stopped communicating. The space may be started again. */
 void sh_segments_stop(void);

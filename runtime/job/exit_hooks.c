@@ -38,7 +38,6 @@ static bool end_communication(void)
     sh_monitor_stop();
     sh_contexts_stop();
     if (sh_state.networked) {
-        sh_state.job.exchange(); /* no PE still needs an acknowledgement from another */
         sh_net_stop();
         sh_state.networked = false;
     }

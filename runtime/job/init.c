@@ -3,7 +3,6 @@
 #include "base/upcalls.h"
 #include "config.h"
 
-#include "base/machine.h"
 #include "base/settings.h"
 #include "base/wait.h"
 #include "memheap/fingerprint.h"
@@ -15,13 +14,13 @@
 #include "runtime/job/departure.h"
 #include "runtime/job/exit_hooks.h"
 #include "runtime/job/global_exit.h"
+#include "runtime/job/host.h"
 #include "runtime/job/monitor.h"
 #include "runtime/job/pmix_client.h"
 #include "runtime/job/tool_interface.h"
 #include "runtime/transfer.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -45,68 +44,26 @@ static void load_settings(const char *routine)
     fflush(stdout);
 }
 
-static void choose_node(struct sh_job *job, const int *host_pes)
-{
-    int host_rank = 0;
-    while (host_rank < job->host_size - 1 && host_pes[host_rank] != job->me)
-        host_rank++;
-    int size = sh_settings.pes_per_node ? sh_settings.pes_per_node : job->host_size;
-    job->node_rank = host_rank % size;
-    int first = host_rank - job->node_rank;
-    job->node_pes = host_pes + first;
-    job->node_size = job->host_size - first < size ? job->host_size - first : size;
-}
-
-/* What PEs of one host learn of each other first. */
-struct greeting {
-    cpu_set_t cpus;
-    int pes_per_node;
-};
-
-static void meet_host(const char *routine, const struct sh_job *job, const int *host_pes)
-{
-    struct greeting own = {.pes_per_node = sh_settings.pes_per_node};
-    if (sched_getaffinity(0, sizeof own.cpus, &own.cpus) != 0)
-        memset(&own.cpus, 0xff, sizeof own.cpus); /* more CPUs than the set can hold */
-    job->publish("greeting", &own, sizeof own);
-    job->exchange();
-
-    cpu_set_t cpus = own.cpus;
-    for (int i = 0; i < job->host_size && (i == 0 || CPU_COUNT(&cpus) < job->host_size); i++) {
-        size_t size;
-        struct greeting *other = job->lookup(host_pes[i], "greeting", &size);
-        if (size != sizeof *other)
-            sh_die(routine, "PE %d runs another version of Symheap; use one", host_pes[i]);
-        if (other->pes_per_node != own.pes_per_node)
-            sh_die(routine, "SYMHEAP_PES_PER_NODE is %d here but %d on PE %d; use one value",
-                   own.pes_per_node, other->pes_per_node, host_pes[i]);
-        CPU_OR(&cpus, &cpus, &other->cpus);
-        free(other);
-    }
-    bool crowded = CPU_COUNT(&cpus) < job->host_size || sh_machine_cpu_quota() < job->host_size;
-    sh_wait_set_crowded(crowded);
-    sh_debug("%d PEs on this host, %d in this node; %s", job->host_size, job->node_size,
-             crowded ? "too few CPUs, so waits yield at once" : "waits spin first");
-}
-
-static bool node_shares_control(const struct sh_job *job)
-{
-    bool shared = sh_segment_is_mapped_on_node(SH_SEGMENT_CONTROL);
-    job->publish("control-mapped", &shared, sizeof shared);
-    job->exchange();
-    for (int i = 0; shared && i < job->node_size; i++) {
-        bool *other = job->lookup(job->node_pes[i], "control-mapped", NULL);
-        shared = *other;
-        free(other);
-    }
-    return shared;
-}
-
 static void start_network(void)
 {
     sh_net_start(&sh_state.job);
     sh_contexts_join_network();
     sh_state.networked = true;
+}
+
+/* Takes the one fence of the whole job, unless a mapping has failed within its only node. Returns
+ * whether the node's PEs share their control segments. */
+static bool meet_job(const char *routine, const struct sh_job *job)
+{
+    sh_host_report(routine, job);
+    if (job->node_size < job->npes)
+        start_network();
+    else
+        job->exchange_on_host();
+    bool shares_control = sh_host_conclude(job);
+    if (!shares_control && !sh_state.networked)
+        start_network();
+    return shares_control;
 }
 
 static bool is_alike_everywhere(const char *routine, uint64_t own, uint64_t *largest)
@@ -153,21 +110,18 @@ static void start(const char *routine, bool is_profiled)
 {
     struct sh_job *job = &sh_state.job;
     sh_exit_hooks_install();
-    const int *host_pes = sh_pmix_connect(routine, job);
+    sh_pmix_connect(routine, job);
     job->agree_max = sh_world_agree_max;
     load_settings(routine);
-    choose_node(job, host_pes);
-    meet_host(routine, job, host_pes);
+    sh_host_choose_node(job);
 
     /* The control segment comes first: with it the collectives work, and they settle the rest. */
     sh_segments_start(job, sh_control_bytes(job->npes));
     sh_control_share_sleepers();
     sh_contexts_start();
-    bool shares_control = node_shares_control(job);
-    if (job->node_size < job->npes || !shares_control)
-        start_network();
-    sh_teams_start(sh_control_team_area(), shares_control);
+    sh_teams_start(sh_control_team_area(), meet_job(routine, job));
     require_one_program(routine);
+    sh_segments_share_globals();
     sh_heap_start(&sh_state.heap, job, sh_heap_plan_from_settings());
     settle_reachability(routine);
 

@@ -13,11 +13,13 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { FENCE_WIDTH = 16 };
+
 static atomic_bool connected;
 static pmix_proc_t self;
 static int npes = 1;
 static int *host_pes;
-static int host_size;
+static int host_size, host_rank;
 static unsigned epoch; /* a name published twice would read back its old value */
 
 /* What a PE without a launcher has published. */
@@ -76,6 +78,51 @@ static void exchange(void)
     check(PMIx_Fence(&everyone, 1, &info, 1), "PMIx_Fence");
 }
 
+/* A fence among every `stride`th of the PEs, from the index `first` on and at most FENCE_WIDTH. */
+static pmix_status_t fence_group(const int *pes, int count, long first, long stride)
+{
+    pmix_proc_t members[FENCE_WIDTH];
+    size_t size = 0;
+    for (long index = first; index < count && size < FENCE_WIDTH; index += stride)
+        members[size++] = process((pmix_rank_t)(pes ? pes[index] : index));
+    return size > 1 ? PMIx_Fence(members, size, NULL, 0) : PMIX_SUCCESS;
+}
+
+/* A barrier among the listed PEs, or all if `pes` is NULL, of which this is the `index`th. PMIx's
+ * server compares each member's list with every other member's, entry by entry, so the lists are
+ * kept short: each group meets, its first PE meets those of the others, and the group meets again.
+ * It goes on after a failure, and returns the last. */
+static pmix_status_t fence_in_tree(const int *pes, int count, int index)
+{
+    pmix_status_t status = PMIX_SUCCESS, latest;
+    long stride = 1;
+    for (;; stride *= FENCE_WIDTH) {
+        long span = stride * FENCE_WIDTH;
+        if ((latest = fence_group(pes, count, index - index % span, stride)) != PMIX_SUCCESS)
+            status = latest;
+        if (span >= count)
+            break;
+        if (index % span) {
+            stride = span;
+            break;
+        }
+    }
+    while ((stride /= FENCE_WIDTH) > 0) {
+        long span = stride * FENCE_WIDTH;
+        if ((latest = fence_group(pes, count, index - index % span, stride)) != PMIX_SUCCESS)
+            status = latest;
+    }
+    return status;
+}
+
+static void exchange_on_host(void)
+{
+    if (host_size == npes)
+        exchange();
+    else
+        check(fence_in_tree(host_pes, host_size, host_rank), "PMIx_Fence");
+}
+
 static void *copy_of(const void *bytes, size_t length, size_t *size)
 {
     if (size)
@@ -131,6 +178,8 @@ static void read_host_pes(const char *routine, const char *list)
         word = *end ? end + 1 : end;
     }
     qsort(host_pes, (size_t)host_size, sizeof *host_pes, compare_ints);
+    while (host_rank < host_size - 1 && host_pes[host_rank] != (int)self.rank)
+        host_rank++;
 }
 
 static void connect_to_server(const char *routine)
@@ -170,7 +219,7 @@ void sh_pmix_note_idle(void)
     tell_oshrun(true);
 }
 
-const int *sh_pmix_connect(const char *routine, struct sh_job *job)
+void sh_pmix_connect(const char *routine, struct sh_job *job)
 {
     if (epoch++ == 0) {
         enum sh_identity identity = sh_identity_claim();
@@ -192,26 +241,22 @@ const int *sh_pmix_connect(const char *routine, struct sh_job *job)
     }
     *job = (struct sh_job){.me = (int)self.rank,
                            .npes = npes,
+                           .host_pes = host_pes,
                            .host_size = host_size,
+                           .host_rank = host_rank,
                            .publish = publish,
                            .exchange = exchange,
+                           .exchange_on_host = exchange_on_host,
                            .lookup = lookup};
-    return host_pes;
 }
 
 void sh_pmix_exit_barrier(void)
 {
     if (npes == 1 || !atomic_load(&connected))
         return;
-    /* PMIx pairs fences by their lists. Naming each PE keeps this one apart from a fence of the
-     * whole job that the program is blocked in, as in MPI_Finalize. */
-    pmix_proc_t *everyone = calloc((size_t)npes, sizeof *everyone);
-    if (!everyone)
-        return;
-    for (int pe = 0; pe < npes; pe++)
-        everyone[pe] = process((pmix_rank_t)pe);
-    PMIx_Fence(everyone, (size_t)npes, NULL, 0);
-    free(everyone);
+    /* PMIx pairs fences by their lists. Naming the PEs keeps these apart from a fence of the whole
+     * job that the program is blocked in, as in MPI_Finalize. */
+    fence_in_tree(NULL, npes, (int)self.rank);
 }
 
 void sh_pmix_disconnect(void)

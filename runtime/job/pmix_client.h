@@ -4,9 +4,9 @@
 
 #include "base/job.h"
 
-/* Fills in the job's size, this PE's number, host_size and the exchange of names. Each call starts
- * a fresh set of names. Returns the PEs of this host in rising order. */
-const int *sh_pmix_connect(const char *routine, struct sh_job *job);
+/* Fills in the job's size, this PE's number, its host and the exchange of names. Each call starts a
+ * fresh set of names. */
+void sh_pmix_connect(const char *routine, struct sh_job *job);
 
 /* After the last finalize, until the next init. */
 void sh_pmix_note_idle(void);

@@ -16,7 +16,7 @@ is_refused() {
 refused_repeatedly() {
     capture job shm 3 "$(program heap.c)" one_pe_cannot_map 2000
     expect_status 0
-    expect_err 'PE 2: .*cannot map the heap'
+    expect_err 'PE 2: .*cannot share the heap'
 }
 
 absurd_requests() {
@@ -105,7 +105,7 @@ check "growth stops at the PE's share" is_refused mixed "share of the memory is"
 check "one PE cannot create an extent, so all get NULL" with SYMHEAP_BACKEND=mmap \
     is_refused shm 'PE 2: .*ulimit -f' one_pe_cannot_create
 check "one PE cannot map an extent, so all get NULL" \
-    is_refused shm 'PE 2: .*cannot map the heap of PE 0' one_pe_cannot_map 1
+    is_refused shm 'PE 2: .*cannot share the heap.*ulimit -n' one_pe_cannot_map 1
 check "a PE with no free descriptor answers its neighbours while it asks them" refused_repeatedly
 check "absurd sizes and alignments give NULL" absurd_requests
 

@@ -23,7 +23,7 @@ static const struct sh_job job = {
     .node_pes = (const int[]){0},
     .node_size = 1,
     .host_size = 1,
-    .exchange = exchange,
+    .exchange_on_host = exchange,
     .agree_max = agree_max,
 };
 
@@ -92,7 +92,7 @@ static bool is_handed_over(const struct sh_contact *contact, size_t index)
     struct sh_offer offer;
     struct sh_error error;
     int fd;
-    bool fetched = sh_handover_fetch(contact, SH_SEGMENT_HEAP, index, &offer, &fd, &error);
+    bool fetched = sh_handover_borrow(contact, SH_SEGMENT_HEAP, index, &offer, &fd, &error);
     assert_int_equal(fetched, fd >= 0);
     if (fetched)
         close(fd);
@@ -102,12 +102,12 @@ static bool is_handed_over(const struct sh_contact *contact, size_t index)
 static void a_descriptor_needs_the_secret_and_an_extent(void **state)
 {
     (void)state;
-    struct sh_contact contact = sh_handover_start(), mistaken = contact;
+    struct sh_contact contact = sh_depot_start(0), mistaken = contact;
     mistaken.secret[1]++;
     assert_false(is_handed_over(&mistaken, 0));
     assert_false(is_handed_over(&contact, 1));
     assert_true(is_handed_over(&contact, 0));
-    sh_handover_stop();
+    sh_depot_stop();
     assert_false(is_handed_over(&contact, 0));
 }
 
