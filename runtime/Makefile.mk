@@ -17,6 +17,7 @@ runtime_libshmem_la_SOURCES = \
 	runtime/job/control.c runtime/job/control.h \
 	runtime/job/departure.c runtime/job/departure.h \
 	runtime/job/exit_hooks.c runtime/job/exit_hooks.h \
+	runtime/job/exit_order.c runtime/job/exit_order.h \
 	runtime/job/foreign_launcher.c runtime/job/foreign_launcher.h \
 	runtime/job/global_exit.c runtime/job/global_exit.h \
 	runtime/job/host.c runtime/job/host.h \

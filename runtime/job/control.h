@@ -13,10 +13,10 @@ struct sh_control {
     uint64_t has_left; /* this PE has finalized or exited, and all that it sent has arrived */
     uint64_t departure_arrivals[SH_DEPARTURE_ROUNDS];
 
-    /* See global_exit.c. */
+    /* See exit_order.c. */
     uint64_t exit_claimed; /* on PE 0 */
     uint64_t exit_order;
-    uint64_t exit_flushed; /* on the caller */
+    uint64_t exit_flushed;
 
     uint32_t doorbell; /* see monitor.c */
 

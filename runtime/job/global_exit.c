@@ -9,11 +9,11 @@
 #include "base/machine.h"
 #include "base/thread.h"
 #include "base/wait.h"
-#include "runtime/job/control.h"
+#include "runtime/job/exit_order.h"
 #include "runtime/job/languages.h"
 #include "runtime/job/pmix_client.h"
 #include "runtime/job/program_threads.h"
-#include "runtime/transfer.h"
+#include "runtime/state.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -22,9 +22,6 @@
 static const char routine[] = "shmem_global_exit";
 static const uint64_t grace_ns = 3000000000;
 static const uint64_t handler_grace_ns = 2000000000; /* on a PE that did not ask to exit */
-
-/* An order is the caller's number plus one, above the status. */
-enum { STATUS_BITS = 8, STATUS_MASK = (1 << STATUS_BITS) - 1 };
 
 enum { SIGNAL_SKIP_HANDLER = SIGIO }; /* debuggers pass it on without stopping */
 
@@ -131,34 +128,20 @@ static void catch_faults(void)
         catch_signal(faults[i], on_fault);
 }
 
-/* Acquire, here and below: the words are set by other PEs, after the work that they announce. */
-static uint64_t order_received(void)
-{
-    return __atomic_load_n(&sh_control()->exit_order, __ATOMIC_ACQUIRE);
-}
-
 static void order_others(int status)
 {
-    struct sh_control *control = sh_control();
-    uint64_t order = (uint64_t)(sh_state.job.me + 1) << STATUS_BITS | (status & STATUS_MASK);
-    for (int pe = 0; pe < sh_state.job.npes; pe++) {
-        if (pe == sh_state.job.me)
-            continue;
-        sh_notify(routine, &control->exit_order, (struct sh_atomic){SH_ATOMIC_SET, 8, order, 0},
-                  pe);
-        sh_control_ring_doorbell(pe);
-    }
-    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_UNWATCHED);
-    while (__atomic_load_n(&control->exit_flushed, __ATOMIC_ACQUIRE) < sh_state.job.npes - 1U)
-        sh_wait_pause(&wait);
+    struct sh_exit_order order = {sh_state.job.me, status};
+    sh_exit_order_pass_on(order);
+    sh_exit_order_confirm(order, NULL);
 }
 
 static void await_order(void)
 {
+    struct sh_exit_order order;
     struct sh_wait wait = sh_wait_for(routine, SH_WAIT_UNWATCHED);
-    while (!order_received())
+    while (!sh_exit_order_receive(&order))
         sh_wait_pause(&wait);
-    begin((int)(order_received() & STATUS_MASK));
+    begin(order.status);
 }
 
 void sh_global_exit(int status)
@@ -176,11 +159,10 @@ void sh_global_exit(int status)
     begin(status);
     take_exit();
     sh_flush_c_streams();
-    struct sh_atomic claim = {SH_ATOMIC_SWAP, 8, 1, 0};
-    if (sh_fetch(routine, &sh_runtime_context, &sh_control()->exit_claimed, claim, 0))
-        await_order(); /* another caller came first, and its status counts */
-    else
+    if (sh_exit_order_claim())
         order_others(status);
+    else
+        await_order();                     /* another caller came first, and its status counts */
     atomic_store(&sh_state.open_inits, 0); /* exit handlers must not start collectives */
     if (!runs_exit)
         await_the_end();
@@ -218,39 +200,44 @@ static void *end_for_program(void *unused)
     exit(atomic_load(&exit_status));
 }
 
-/* Returns whether it has started a thread to end the process. */
-static bool obey(uint64_t order, pthread_t *thread)
-{
-    begin((int)(order & STATUS_MASK));
-    bool program_is_exiting = atomic_exchange(&exit_is_taken, true);
-    sh_flush_c_streams();
-    sh_notify(routine, &sh_control()->exit_flushed, (struct sh_atomic){SH_ATOMIC_ADD, 8, 1, 0},
-              (int)(order >> STATUS_BITS) - 1);
-    if (program_is_exiting)
-        atomic_store(&sh_state.open_inits, 0);
-    else
-        *thread = sh_thread_start("symheap-exit", end_for_program, NULL);
-    return !program_is_exiting;
-}
+/* The monitor thread's own. */
+static bool obeyed, has_exit_thread;
+static pthread_t exit_thread;
 
-void sh_global_exit_poll(void)
+static void keep_time_limits(void)
 {
-    static bool obeyed, has_thread;
-    static pthread_t thread;
-    is_monitor = true;
-    if (!obeyed && order_received()) {
-        obeyed = true;
-        has_thread = obey(order_received(), &thread);
-    }
-    if (!sh_global_exit_is_under_way())
-        return;
     uint64_t began = atomic_load(&began_ns), elapsed_ns = sh_now_ns() - began;
     /* It is for the caller to give up on the job, unless it has stopped too. */
     bool caller_decides = obeyed && atomic_load(&stage) < LIBRARY_DESTRUCTORS;
     if (elapsed_ns >= (caller_decides ? 2 * grace_ns : grace_ns))
         give_up();
-    if (has_thread && elapsed_ns >= handler_grace_ns && atomic_load(&stage) == PROGRAM_HANDLERS)
-        pthread_kill(thread, SIGNAL_SKIP_HANDLER);
+    if (has_exit_thread && elapsed_ns >= handler_grace_ns &&
+        atomic_load(&stage) == PROGRAM_HANDLERS)
+        pthread_kill(exit_thread, SIGNAL_SKIP_HANDLER);
+}
+
+static void obey(struct sh_exit_order order)
+{
+    obeyed = true;
+    begin(order.status);
+    has_exit_thread = !atomic_exchange(&exit_is_taken, true);
+    sh_exit_order_pass_on(order); /* first, as a flush may block */
+    sh_flush_c_streams();
+    if (has_exit_thread)
+        exit_thread = sh_thread_start("symheap-exit", end_for_program, NULL);
+    else
+        atomic_store(&sh_state.open_inits, 0);
+    sh_exit_order_confirm(order, keep_time_limits);
+}
+
+void sh_global_exit_poll(void)
+{
+    is_monitor = true;
+    struct sh_exit_order order;
+    if (!obeyed && sh_exit_order_receive(&order))
+        obey(order);
+    if (sh_global_exit_is_under_way())
+        keep_time_limits();
 }
 
 void sh_global_exit_note_exit(void)

@@ -4,6 +4,8 @@
 source "$SOURCE/tests/lib/harness.sh"
 # shellcheck source=tests/network/common.sh
 source "$HERE/common.sh"
+# shellcheck source=tests/launcher/costs.sh
+source "$SOURCE/tests/launcher/costs.sh"
 
 HOSTS=$SOURCE/tests/rigs/hosts.sh
 export HOSTS_STATE=$WORK/hosts.$$ HOSTS_LAUNCHER
@@ -47,6 +49,19 @@ runs() {
 placed() {
     CHAPTERS="teams atomics collectives" conformance across "$@"
     runs progress.c "$@"
+}
+
+# fences_once HOSTS N FENCE_MEMBERS [OPTION...]
+fences_once() {
+    can_count
+    capture across "$1" "$2" "${@:4}" "$(costs_program)" finalize
+    expect_quiet_success
+    expect_most init job-fence 1 1
+    expect_most init fence-member "$3" "$3"
+    expect_most init connection 8 8
+    expect_most finalize job-fence 1 1
+    capture across "$1" "$2" "${@:4}" "$(costs_program)" exit
+    expect_status 7
 }
 
 default_devices_work() {
@@ -149,6 +164,10 @@ for transport in ucx ofi; do
     check "$transport: 64 PEs on 8 hosts all meet at once" on_hosts $transport many_pes
     check "$transport: a killed remote PE ends the job" on_hosts $transport killed_pe_ends_the_job
 done
+check "4 PEs take one fence of the job to start, and one to end" \
+    on_hosts ucx fences_once node1:2,node2:2 4 $((2 * 2))
+check "so do 36, placed in turn" \
+    on_hosts ucx fences_once node1:18,node2:18 36 $((2 * (2 * 16 + 2))) --map-by node --bind-to none
 check "oshrun --host" on_hosts ucx oshrun_reaches_hosts --host node1:1,node2:2
 check "oshrun --hostfile" on_hosts ucx oshrun_reaches_hosts --hostfile hostfile
 check "unlike heap sizes are diagnosed across hosts" on_hosts ucx unlike_heaps_are_diagnosed

@@ -46,6 +46,15 @@ units_are_flushed() {
     [[ $1 == prterun_job || -z $ERR ]] || fail "expected nothing on stderr"
 }
 
+# reaches_all LAYOUT N CALLER [STOPPED]
+reaches_all() {
+    capture job "$1" "$2" "$(program exit_tree.c)" "${@:3}"
+    expect_status 7
+    [[ $(sort -n lines) == "$(seq 0 $(($2 - 1)) | grep -vx "${4:-none}")" ]] ||
+        fail "expected a line from each PE that runs"
+    (($# > 3)) || [[ -z $ERR ]] || fail "expected nothing on stderr"
+}
+
 for layout in shm ucx ofi; do
     check "C++ streams are flushed on every PE, $layout" streams_are_flushed job "$layout" wait
     check "in C only the caller runs its handlers, $layout" only_caller_runs_handlers "$layout"
@@ -61,3 +70,6 @@ done
 check "a handler that calls a collective is skipped" streams_are_flushed job mixed collective
 check "so is one that crashes" streams_are_flushed job shm crash "an exit handler crashed"
 check "so is one that never returns" streams_are_flushed job shm stuck "an exit handler has not"
+check "the order is passed on within a node" reaches_all shm 40 37
+check "the order is passed on between nodes" reaches_all mixed 20 5
+check "the order goes round a stopped PE" reaches_all shm 40 0 1
