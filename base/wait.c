@@ -11,6 +11,7 @@ enum {
     POLLS_PER_YIELD = 512, /* of the network in a row, so that no yield falls within a round trip */
     FAILED_TESTS_PER_YIELD = 16,
     READS_PER_YIELD = 1024, /* a few microseconds; a loop over more words is not seen to poll */
+    REPEATS_PER_YIELD = 16, /* so that passes over a small table seldom pay for one */
 
     /* A wake-up takes up to 100 us, so a PE with a core of its own polls for twice as long as its
      * recent waits took. Others poll for about as long as balanced PEs take turns. */
@@ -213,16 +214,18 @@ uint64_t sh_wait_after_read(const void *address, uint64_t value)
 {
     static _Thread_local struct {
         uint64_t sample;
-        unsigned count;
+        unsigned count, repeats;
         bool repeated;
     } reads __attribute__((tls_model("initial-exec")));
     uint64_t read = (uintptr_t)address ^ (value << 32 | value >> 32);
-    if (read == reads.sample)
-        reads.repeated = true;
+    if (SH_UNLIKELY(read == reads.sample))
+        reads.repeats++, reads.repeated = true;
     if (SH_LIKELY(++reads.count % READS_PER_YIELD))
         return value;
-    if (reads.repeated)
+    if (reads.repeats >= REPEATS_PER_YIELD)
         sched_yield();
+    if (reads.repeats >= REPEATS_PER_YIELD || !reads.repeated)
+        reads.repeats = 0;
     reads.sample = read;
     reads.repeated = false;
     return value;

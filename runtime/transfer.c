@@ -99,6 +99,12 @@ void sh_put_mapped(const void *dest, const void *source, size_t bytes, int pe, v
     sh_announce(dest, bytes, pe);
 }
 
+void sh_get_mapped_crowded(void *dest, const void *mapped, size_t bytes)
+{
+    sh_local_copy(dest, mapped, bytes);
+    sh_after_get(mapped, bytes);
+}
+
 static void put(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
                 const char *routine, enum sh_net_mode mode)
 {
@@ -311,8 +317,8 @@ void sh_get_strided(const char *routine, struct sh_context *context, void *dest,
         sh_net_get_strided(context->net, target.pe, dest, target.place, strides);
         return;
     }
-    sh_after_get(target.mapped, strides.block * strides.blocks);
     sh_local_copy_strided(dest, target.mapped, strides);
+    sh_after_get(target.mapped, strides.block * strides.blocks);
 }
 
 void sh_fence_network(struct sh_context *context)

@@ -65,13 +65,15 @@ shmem_symheap_reaches(const void *__object, int __pe, const unsigned *__npes, vo
         return 0;
     __view = shmem_symheap_views[(unsigned)__pe];
     __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.__own[0];
-    if (__offset >= __atomic_load_n(&__view->__size, __ATOMIC_RELAXED)) {
-        __view++;
-        __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.__own[1];
-        if (__builtin_expect(__offset >= __atomic_load_n(&__view->__size, __ATOMIC_RELAXED), 0))
-            return 0;
+    if (__offset < __atomic_load_n(&__view[0].__size, __ATOMIC_RELAXED)) {
+        *__mapped = __view[0].__base + __offset;
+        __asm__("" : "+r"(*__mapped)); /* or Clang joins the two cases by an index, which is slow */
+        return 1;
     }
-    *__mapped = __view->__base + __offset;
+    __offset = (uintptr_t)__object - (uintptr_t)shmem_symheap_map.__own[1];
+    if (__builtin_expect(__offset >= __atomic_load_n(&__view[1].__size, __ATOMIC_RELAXED), 0))
+        return 0;
+    *__mapped = __view[1].__base + __offset;
     return 1;
 }
 

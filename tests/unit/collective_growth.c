@@ -129,6 +129,12 @@ void sh_put_mapped(const void *dest, const void *source, size_t bytes, int pe, v
     abort();
 }
 
+void sh_get_mapped_crowded(void *dest, const void *mapped, size_t bytes)
+{
+    (void)dest, (void)mapped, (void)bytes;
+    abort();
+}
+
 void sh_put_strided(const char *routine, struct sh_context *context, void *dest, const void *source,
                     struct sh_strides strides, int pe)
 {
