@@ -23,6 +23,7 @@ enum {
     SHORT_SLEEP_NS = 300000,
     POLL_AFTER_SHORT_SLEEP_NS = 2000000,
     POLL_WHILE_ARMED_NS = 20000, /* see sleepers.h */
+    SPIN_WHILE_ARMED_NS = 4000,
 
     SHORTEST_WATCH_GAP_NS = 200000000,
     /* Naming a remote PE that has left takes two such gaps and a short one, all within 2 s. */
@@ -44,9 +45,22 @@ static const struct timer variables_timer = {32, 2000000, 50000000};
 static struct timer plain_store_timer = {32, 20000, 50000000};
 enum { SHARE_PER_PE = 2, SMALLEST_SHARE = 8192, PLAIN_STORE_WAITS = 8 };
 
-static _Thread_local struct {
+/* A yield to a busy process loses a whole scheduler slice, while a sleeper that is woken takes the
+ * CPU back. So after three slow yields within a few waits, the next waits sleep at once. They are
+ * few enough to cost about one slice if the CPU is free again. */
+enum {
+    SLOW_YIELD_NS = 500000,
+    SLOW_YIELD_WEIGHT = 8, /* and each wait takes one off */
+    TOLERATED_WEIGHT = 2 * SLOW_YIELD_WEIGHT,
+    SHUNNING_WAITS = 256,
+    SHUNNING_NS = 250000000
+};
+
+static _Thread_local struct history {
     uint64_t long_wait_ns, long_wait_at_ns;
     unsigned plain_store_waits; /* how many more waits will expect one */
+    unsigned slow_yield_weight, shunning_waits;
+    uint64_t shun_until_ns;
 } history;
 
 unsigned sh_wait_spin_limit;
@@ -78,7 +92,7 @@ void sh_wait_set_watcher(void (*watch)(struct sh_wait *wait))
 
 void sh_wait_start_program(int npes)
 {
-    history.long_wait_ns = 0;
+    history = (struct history){0};
     plain_store_timer.share =
         sh_max(variables_timer.share, sh_min(SHARE_PER_PE * (size_t)npes, SMALLEST_SHARE));
 }
@@ -90,6 +104,33 @@ static uint64_t first_poll_ns(uint64_t now)
     if (now - history.long_wait_at_ns > RECENT_SECONDS * UINT64_C(1000000000))
         history.long_wait_ns = 0;
     return sh_max(SHORTEST_POLL_NS, sh_min(2 * history.long_wait_ns, LONGEST_POLL_NS));
+}
+
+static void begin(struct sh_wait *wait, uint64_t now)
+{
+    wait->idle_since_ns = wait->watched_at_ns = now;
+    wait->shuns_yield = history.shunning_waits && now < history.shun_until_ns;
+    if (wait->shuns_yield) {
+        history.shunning_waits--;
+        return;
+    }
+    history.slow_yield_weight -= history.slow_yield_weight > 0;
+    wait->poll_until_ns = now + first_poll_ns(now);
+}
+
+static void yield(const struct sh_wait *wait, uint64_t now)
+{
+    sched_yield();
+    uint64_t back = sh_now_ns();
+    /* Within a long wait, somebody's brief use of the CPU is no sign. */
+    if (back - now < sh_max(SLOW_YIELD_NS, now - wait->idle_since_ns))
+        return;
+    history.slow_yield_weight += SLOW_YIELD_WEIGHT;
+    if (history.slow_yield_weight > TOLERATED_WEIGHT) {
+        history.slow_yield_weight = TOLERATED_WEIGHT;
+        history.shunning_waits = SHUNNING_WAITS;
+        history.shun_until_ns = back + SHUNNING_NS;
+    }
 }
 
 static void remember(uint64_t waited_ns, uint64_t now)
@@ -134,7 +175,7 @@ static void arm(struct sh_wait *wait, struct sh_range variables, uint64_t now)
         wait->on_variables = true;
     }
     wait->ticket = sh_sleeper_arm(wait->on_variables ? SH_SLEEPS | SH_WATCHES : SH_SLEEPS);
-    poll_for(wait, now, POLL_WHILE_ARMED_NS);
+    poll_for(wait, now, wait->shuns_yield ? SPIN_WHILE_ARMED_NS : POLL_WHILE_ARMED_NS);
 }
 
 static void sleep_once(struct sh_wait *wait, uint64_t now)
@@ -157,8 +198,10 @@ static void poll_once(struct sh_wait *wait, uint64_t now)
     if (network && network->poll(now, true)) {
         wait->spins = 0;
         note_traffic(wait, now, POLL_AFTER_TRAFFIC_NS);
+    } else if (wait->shuns_yield) {
+        sh_cpu_relax();
     } else if (!network || sh_wait_crowded || ++wait->spins % POLLS_PER_YIELD == 0) {
-        sched_yield();
+        yield(wait, now);
     }
 }
 
@@ -175,10 +218,8 @@ static bool is_watch_due(const struct sh_wait *wait, uint64_t now)
 void sh_wait_slowly(struct sh_wait *wait, struct sh_range variables)
 {
     uint64_t now = sh_now_ns();
-    if (!wait->idle_since_ns) {
-        wait->idle_since_ns = wait->watched_at_ns = now;
-        wait->poll_until_ns = now + first_poll_ns(now);
-    }
+    if (!wait->idle_since_ns)
+        begin(wait, now);
     if (is_watch_due(wait, now) && watcher && wait->pe != SH_WAIT_UNWATCHED) {
         wait->watched_at_ns = now;
         watcher(wait);

@@ -28,7 +28,7 @@ struct sh_wait {
     uint64_t watched_at_ns;
     uint32_t ticket;  /* 0 unless armed */
     bool unannounced; /* nobody will wake it, so it looks often */
-    bool on_variables, timed_out;
+    bool on_variables, timed_out, shuns_yield;
     bool pe_has_left; /* for the watcher */
 };
 
