@@ -50,11 +50,13 @@ enum { SHARE_PER_PE = 2, SMALLEST_SHARE = 8192, PLAIN_STORE_WAITS = 8 };
  * few enough to cost about one slice if the CPU is free again. */
 enum {
     SLOW_YIELD_NS = 500000,
+    TURN_NS = 100000,      /* on top of that, for each PE that shares the CPU */
     SLOW_YIELD_WEIGHT = 8, /* and each wait takes one off */
     TOLERATED_WEIGHT = 2 * SLOW_YIELD_WEIGHT,
     SHUNNING_WAITS = 256,
     SHUNNING_NS = 250000000
 };
+static uint64_t slow_yield_ns = SLOW_YIELD_NS;
 
 static _Thread_local struct history {
     uint64_t long_wait_ns, long_wait_at_ns;
@@ -73,9 +75,10 @@ static void choose_spin_limit(void)
     sh_wait_spin_limit = sh_wait_crowded || network ? 0 : SPINS;
 }
 
-void sh_wait_set_crowded(bool crowded)
+void sh_wait_set_load(int pes, int cpus)
 {
-    sh_wait_crowded = crowded;
+    sh_wait_crowded = pes > cpus;
+    slow_yield_ns = SLOW_YIELD_NS + TURN_NS * (uint64_t)pes / sh_max((size_t)cpus, 1);
     choose_spin_limit();
 }
 
@@ -123,7 +126,7 @@ static void yield(const struct sh_wait *wait, uint64_t now)
     sched_yield();
     uint64_t back = sh_now_ns();
     /* Within a long wait, somebody's brief use of the CPU is no sign. */
-    if (back - now < sh_max(SLOW_YIELD_NS, now - wait->idle_since_ns))
+    if (back - now < sh_max(slow_yield_ns, now - wait->idle_since_ns))
         return;
     history.slow_yield_weight += SLOW_YIELD_WEIGHT;
     if (history.slow_yield_weight > TOLERATED_WEIGHT) {

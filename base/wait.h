@@ -71,7 +71,7 @@ void sh_wait_after_failed_test(void);
 
 /* Whether this host has more PEs than CPUs for them. If so, spinning only delays the awaited PE. */
 extern SH_HIDDEN bool sh_wait_crowded;
-void sh_wait_set_crowded(bool crowded);
+void sh_wait_set_load(int pes, int cpus);
 
 SH_INLINE bool sh_wait_is_crowded(void)
 {

@@ -55,10 +55,9 @@ void sh_host_report(const char *routine, const struct sh_job *job)
 bool sh_host_conclude(const struct sh_job *job)
 {
     sh_handover_pool(&facts);
-    bool crowded =
-        CPU_COUNT(&facts.cpus) < job->host_size || sh_machine_cpu_quota() < job->host_size;
-    sh_wait_set_crowded(crowded);
+    int cpus = CPU_COUNT(&facts.cpus), quota = sh_machine_cpu_quota();
+    sh_wait_set_load(job->host_size, quota < cpus ? quota : cpus);
     sh_debug("%d PEs on this host, %d in this node; %s", job->host_size, job->node_size,
-             crowded ? "too few CPUs, so waits yield at once" : "waits spin first");
+             sh_wait_is_crowded() ? "too few CPUs, so waits yield at once" : "waits spin first");
     return job->node_size == 1 || !facts.lacks_control;
 }

@@ -208,7 +208,7 @@ static bool run_pe(int me, int npes, int nodes)
     sh_space = (struct sh_space){.npes = (unsigned)npes, .peers = peers};
     sh_space.own[SH_SEGMENT_CONTROL] = (struct sh_view){sizeof *own, (char *)own};
     sh_runtime_context.members = world;
-    sh_wait_set_crowded(true);
+    sh_wait_set_load(npes, 1);
     sh_sleepers_start(machine->sleepers, me, npes);
 
     sh_placement_learn(own->node_of, &own->scratch, true);

@@ -14,6 +14,7 @@
 #define US UINT64_C(1000)
 #define MS (1000 * US)
 #define SECOND (1000 * MS)
+#define CLOCK_COST UINT64_C(30)
 #define YIELD_COST (2 * US)
 #define SLEEP_COST (70 * US) /* the most seen, in a virtual machine */
 
@@ -25,18 +26,18 @@ struct outcome {
 };
 
 static const struct sh_range variable = {8, 16};
-static uint64_t now_ns = SECOND, store_at_ns;
+static uint64_t now_ns = SECOND, store_at_ns, rivals_slice_ns;
 static enum store coming;
 static struct outcome outcome;
 
 uint64_t sh_now_ns(void)
 {
-    return now_ns;
+    return now_ns += CLOCK_COST;
 }
 
 int sched_yield(void)
 {
-    now_ns += YIELD_COST;
+    now_ns += YIELD_COST + rivals_slice_ns;
     outcome.cpu_ns += YIELD_COST;
     return 0;
 }
@@ -79,7 +80,8 @@ static void start(int npes, bool crowded)
 {
     static uint64_t memory[SH_CACHE_LINE];
     sh_sleepers_start(memory, 0, 1);
-    sh_wait_set_crowded(crowded);
+    sh_wait_set_load(npes, crowded ? npes / 2 : npes);
+    rivals_slice_ns = 0;
     sh_wait_start_program(npes);
 }
 
@@ -88,7 +90,7 @@ static void uneven_steps_are_met_polling(void **state)
     (void)state;
     for (uint64_t step = 5 * MS; step <= 500 * MS; step *= 10) {
         start(2, false);
-        assert_in_range(wait_for(step, ANNOUNCED).late_ns, 0, YIELD_COST);
+        assert_in_range(wait_for(step, ANNOUNCED).late_ns, 0, 2 * YIELD_COST);
         for (uint64_t tenths = 1; tenths < 19; tenths += 3)
             assert_int_equal(wait_for(step * tenths / 10, ANNOUNCED).sleeps, 0);
     }
@@ -102,7 +104,7 @@ static void long_waits_take_under_a_hundredth_of_a_core(void **state)
         for (uint64_t ns = 5 * SECOND; ns <= 500 * SECOND; ns *= 10) {
             struct outcome found = wait_for(ns, ANNOUNCED);
             assert_in_range(found.cpu_ns, 1, ns / 100);
-            assert_int_equal(found.late_ns, 0);
+            assert_in_range(found.late_ns, 0, US);
         }
     }
 }
@@ -124,12 +126,40 @@ static void a_crowded_host_polls_briefly(void **state)
         assert_in_range(wait_for(100 * MS, ANNOUNCED).cpu_ns, 1, 10 * MS);
 }
 
+static void a_busy_process_gets_few_slices(void **state)
+{
+    (void)state;
+    for (int crowded = 0; crowded < 2; crowded++) {
+        uint64_t late_ns = 0;
+        start(4, crowded);
+        rivals_slice_ns = 3 * MS;
+        for (int step = 0; step < 1000; step++)
+            late_ns += wait_for(50 * US, ANNOUNCED).late_ns;
+        assert_in_range(late_ns, rivals_slice_ns, 10 * rivals_slice_ns);
+
+        rivals_slice_ns = 0;
+        for (int step = 0; step < 300; step++)
+            wait_for(50 * US, ANNOUNCED);
+        assert_int_equal(wait_for(50 * US, ANNOUNCED).sleeps, 0);
+    }
+}
+
+static void a_long_step_among_short_ones_changes_nothing(void **state)
+{
+    (void)state;
+    start(4, true);
+    for (int step = 0; step < 1000; step++) {
+        rivals_slice_ns = step % 20 ? 0 : 3 * MS;
+        assert_int_equal(wait_for(50 * US, ANNOUNCED).sleeps, 0);
+    }
+}
+
 static void a_plain_store_is_noticed_soon(void **state)
 {
     (void)state;
     for (uint64_t ns = 100 * MS; ns <= 100 * SECOND; ns *= 10) {
         start(2, false);
-        assert_in_range(wait_for(ns, PLAIN).late_ns, 0, sh_min(ns / 32, 50 * MS));
+        assert_in_range(wait_for(ns, PLAIN).late_ns, 0, sh_min(ns / 32, 50 * MS) + US);
     }
 }
 
@@ -153,6 +183,8 @@ int main(void)
         cmocka_unit_test(long_waits_take_under_a_hundredth_of_a_core),
         cmocka_unit_test(polling_stops_once_it_has_not_paid),
         cmocka_unit_test(a_crowded_host_polls_briefly),
+        cmocka_unit_test(a_busy_process_gets_few_slices),
+        cmocka_unit_test(a_long_step_among_short_ones_changes_nothing),
         cmocka_unit_test(a_plain_store_is_noticed_soon),
         cmocka_unit_test(lateness_dies_away_round_a_ring_of_plain_stores),
     };
