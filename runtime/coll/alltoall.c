@@ -13,6 +13,7 @@ struct alltoall {
     const char *source;
     struct sh_strides strides; /* of one message */
     size_t message_bytes;      /* its bytes when packed */
+    int rank;
 };
 
 static const char *outgoing(const struct alltoall *call, int receiver)
@@ -62,12 +63,19 @@ static bool is_dense(const struct alltoall *call)
     return has_dense_dest(call) && call->strides.source == call->strides.dest;
 }
 
+/* Needs no other member, so it need not wait for them. */
+static void copy_own_message(const void *argument)
+{
+    const struct alltoall *call = argument;
+    sh_local_copy_strided(incoming(call, call->rank), outgoing(call, call->rank), call->strides);
+}
+
 /* Each member starts with its successor, so that no PE is everyone's target at once. */
 static void pairwise_puts(struct sh_subcomm *subcomm, const struct alltoall *call)
 {
     const char *routine = subcomm->comm->routine;
     char *dest = incoming(call, subcomm->rank);
-    for (int distance = 1; distance <= subcomm->pes.size; distance++) {
+    for (int distance = 1; distance < subcomm->pes.size; distance++) {
         int rank = sh_subcomm_ahead(subcomm, distance), pe = sh_subcomm_pe(subcomm, rank);
         if (is_dense(call))
             sh_put(routine, &sh_runtime_context, dest, outgoing(call, rank), call->message_bytes,
@@ -83,7 +91,7 @@ static void pairwise_puts(struct sh_subcomm *subcomm, const struct alltoall *cal
 static void pairwise_gets(struct sh_subcomm *subcomm, const struct alltoall *call)
 {
     const char *source = outgoing(call, subcomm->rank);
-    for (int distance = 1; distance <= subcomm->pes.size; distance++) {
+    for (int distance = 1; distance < subcomm->pes.size; distance++) {
         int rank = sh_subcomm_ahead(subcomm, distance), pe = sh_subcomm_pe(subcomm, rank);
         if (is_dense(call))
             sh_comm_get(subcomm->comm, incoming(call, rank), source, call->message_bytes, pe);
@@ -165,17 +173,20 @@ void sh_alltoall(const char *routine, struct sh_comm *comm, void *dest, const vo
                source_stride);
     struct sh_strides strides = {(ptrdiff_t)((size_t)dest_stride * size),
                                  (ptrdiff_t)((size_t)source_stride * size), size, count};
-    struct alltoall call = {dest, source, strides, count * size};
+    struct alltoall call = {dest, source, strides, count * size, comm->members.rank};
     sh_comm_begin(comm, routine, SH_COLLECTIVE_ALLTOALL, call.message_bytes);
     if (sh_bytes_of(call.message_bytes * members, members) <= SH_MAILBOX_BYTES) {
         through_mailboxes(comm, &call);
         return;
     }
     struct sh_subcomm subcomm = sh_subcomm_of_members(comm);
-    bool any_private = sh_tree_any_private(comm, source, source_extent);
-    if (suits_bruck(comm, &call))
+    if (suits_bruck(comm, &call)) {
+        sh_tree_sync(comm);
         bruck(&subcomm, &call);
-    else if (any_private || sh_comm_spans_nodes(comm))
+        return;
+    }
+    struct sh_errand errand = {copy_own_message, &call};
+    if (sh_tree_any_private(comm, source, source_extent, errand) || sh_comm_spans_nodes(comm))
         pairwise_puts(&subcomm, &call);
     else
         pairwise_gets(&subcomm, &call);

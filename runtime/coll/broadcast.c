@@ -103,7 +103,7 @@ static void in_shares(struct sh_subcomm *node, const struct broadcast *call)
 
 static void on_one_node(struct sh_comm *comm, const struct broadcast *call)
 {
-    bool source_is_private = sh_tree_any_private(comm, call->source, call->bytes);
+    bool source_is_private = sh_tree_any_private(comm, call->source, call->bytes, SH_NO_ERRAND);
     struct sh_subcomm node = sh_subcomm_of_cluster(comm, &comm->by_node);
     if (!source_is_private && call->bytes / (size_t)node.pes.size >= SMALLEST_SHARE)
         in_shares(&node, call);
@@ -116,7 +116,8 @@ static void on_one_node(struct sh_comm *comm, const struct broadcast *call)
 static void on_several_nodes(struct sh_comm *comm, struct broadcast call)
 {
     bool from_copy = call.bytes <= SH_BOUNCE_BYTES;
-    bool source_is_private = sh_tree_any_private(comm, call.source, call.bytes) || from_copy;
+    bool source_is_private =
+        sh_tree_any_private(comm, call.source, call.bytes, SH_NO_ERRAND) || from_copy;
     if (from_copy && is_root(&call))
         call.source = memcpy(sh_comm_bounce(comm), call.source, call.bytes);
     between_nodes(comm, &call);

@@ -34,7 +34,7 @@ static void move_source_to_dest(struct reduction *call)
  * readable; otherwise they are to work in place, and this PE's input is in `dest`. */
 static bool arrive(struct sh_subcomm *subcomm, struct reduction *call)
 {
-    bool any_private = sh_tree_any_private(subcomm->comm, call->source, call->bytes);
+    bool any_private = sh_tree_any_private(subcomm->comm, call->source, call->bytes, SH_NO_ERRAND);
     bool in_shares = suits_shares(subcomm, call->bytes);
     if (any_private || !in_shares)
         move_source_to_dest(call);

@@ -43,8 +43,10 @@ SH_INLINE void send(const struct sh_link *link, uint64_t stamp, const void *valu
     /* Publishes the payload, the program's stores, and all that this PE has acquired. */
     __atomic_store_n(&mailbox->stamp, stamp, __ATOMIC_RELEASE);
     sh_wake(link->pe);
-    /* While this step waits, so that the next one's store finds its line here. */
-    sh_cpu_prefetch_for_write(&link->outbox[!parity_of(stamp)]);
+    /* While this step waits, so that the next one's store finds its line here. Not with a payload,
+     * which a receiver reads only after the stamp: it would have to fetch the line back. */
+    if (!bytes)
+        sh_cpu_prefetch_for_write(&link->outbox[!parity_of(stamp)]);
 }
 
 SH_INLINE const void *receive(const struct sh_comm *comm, const struct sh_link *link,
@@ -72,7 +74,14 @@ struct step {
     uint64_t stamp;
     size_t bytes;
     sh_kernel *kernel;
+    struct sh_errand errand;
 };
+
+SH_INLINE void run_errand(struct step step)
+{
+    if (step.errand.run)
+        step.errand.run(step.errand.argument);
+}
 
 /* Returns left op right, made in `room`. A NULL `left` stands for nothing so far. */
 SH_INLINE const void *fold(struct step step, void *room, const void *left, const void *right)
@@ -101,6 +110,7 @@ SH_INLINE const void *fold_roots(struct step step, void *room, const void *subto
     for (int i = 0; i < tree->root_count; i++)
         if (i != tree->root_rank)
             send(&tree->roots[i], step.stamp, subtotal, step.bytes);
+    run_errand(step);
     const void *total = NULL;
     for (int i = 0; i < tree->root_count; i++) {
         const void *part =
@@ -114,15 +124,16 @@ SH_INLINE const void *fold_roots(struct step step, void *room, const void *subto
 SH_INLINE const void *ask_parent(struct step step, const void *subtotal)
 {
     send(&step.tree->parent, step.stamp, subtotal, step.bytes);
+    run_errand(step);
     return receive(step.comm, &step.tree->parent, step.stamp);
 }
 
 SH_INLINE void combine(struct sh_comm *comm, void *result, const void *value, size_t bytes,
-                       sh_kernel *kernel)
+                       sh_kernel *kernel, struct sh_errand errand)
 {
     alignas(SH_CACHE_LINE) char below[SH_MAILBOX_BYTES], across[SH_MAILBOX_BYTES];
     const struct sh_tree *tree = &comm->by_node.tree;
-    struct step step = {comm, tree, next_stamp(comm), bytes, kernel};
+    struct step step = {comm, tree, next_stamp(comm), bytes, kernel, errand};
     const void *subtotal = fold_subtree(step, below, value);
     const void *total = tree->root_count ? fold_roots(step, across, subtotal, tree->root_count)
                                          : ask_parent(step, subtotal);
@@ -135,16 +146,16 @@ SH_INLINE void combine(struct sh_comm *comm, void *result, const void *value, si
 
 void sh_tree_sync(struct sh_comm *comm)
 {
-    combine(comm, NULL, NULL, 0, NULL);
+    combine(comm, NULL, NULL, 0, NULL, SH_NO_ERRAND);
 }
 
 void sh_tree_combine(struct sh_comm *comm, void *result, const void *value, size_t bytes,
                      sh_kernel *kernel)
 {
     if (bytes == sizeof(uint64_t)) /* the commonest, whose copies are then single moves */
-        combine(comm, result, value, sizeof(uint64_t), kernel);
+        combine(comm, result, value, sizeof(uint64_t), kernel, SH_NO_ERRAND);
     else
-        combine(comm, result, value, bytes, kernel);
+        combine(comm, result, value, bytes, kernel, SH_NO_ERRAND);
 }
 
 /* Kernels for the runtime's own steps of one word, small enough to be inlined. */
@@ -162,7 +173,7 @@ static void common_place(void *out, const void *left, const void *right, size_t 
 
 uint64_t sh_tree_max(struct sh_comm *comm, uint64_t word)
 {
-    combine(comm, &word, &word, sizeof word, larger_word);
+    combine(comm, &word, &word, sizeof word, larger_word, SH_NO_ERRAND);
     return word;
 }
 
@@ -173,7 +184,7 @@ void sh_tree_scan(struct sh_comm *comm, void *result, const void *value, size_t 
         own[SH_MAILBOX_BYTES], through[SH_MAILBOX_BYTES];
     memcpy(own, value, bytes); /* others may return and write there before its last use */
     const struct sh_tree *tree = &comm->by_run.tree;
-    struct step step = {comm, tree, next_stamp(comm), bytes, kernel};
+    struct step step = {comm, tree, next_stamp(comm), bytes, kernel, SH_NO_ERRAND};
     const void *subtotal = fold_subtree(step, below, own);
     const void *before = tree->root_count ? fold_roots(step, across, subtotal, tree->root_rank)
                                           : ask_parent(step, subtotal);
@@ -191,12 +202,13 @@ void sh_tree_scan(struct sh_comm *comm, void *result, const void *value, size_t 
         memset(result, 0, bytes);
 }
 
-bool sh_tree_any_private(struct sh_comm *comm, const void *source, size_t bytes)
+bool sh_tree_any_private(struct sh_comm *comm, const void *source, size_t bytes,
+                         struct sh_errand errand)
 {
     struct sh_place place;
     uint64_t word = NO_PLACE;
     if (sh_locate(source, bytes, &place))
         word = place.offset * SH_SEGMENT_COUNT + place.segment;
-    combine(comm, &word, &word, sizeof word, common_place);
+    combine(comm, &word, &word, sizeof word, common_place, errand);
     return word == NO_PLACE;
 }

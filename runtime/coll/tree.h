@@ -33,8 +33,16 @@ SH_INLINE void sh_tree_merge(struct sh_comm *comm, void *buffer, size_t bytes)
 
 uint64_t sh_tree_max(struct sh_comm *comm, uint64_t word);
 
+/* Local work for the time in which a step's messages travel. */
+struct sh_errand {
+    void (*run)(const void *argument);
+    const void *argument;
+};
+#define SH_NO_ERRAND ((struct sh_errand){0})
+
 /* Whether the members cannot find each other's sources: one is not symmetric, as on a stack, or
  * they are not all the same object. */
-bool sh_tree_any_private(struct sh_comm *comm, const void *source, size_t bytes);
+bool sh_tree_any_private(struct sh_comm *comm, const void *source, size_t bytes,
+                         struct sh_errand errand);
 
 #endif
