@@ -151,7 +151,8 @@ class Runner:
                              if any(map(is_due, these.values()))})
                 if library.role is Role.PEER:
                     too_slow |= {(variant, task) for task, these in figures.items()
-                                 if any(series.failure == "timeout" for series in these.values())}
+                                 for series in these.values()
+                                 if series.failure in ("timeout", "no memory")}
 
     def _tasks(self, library: Library, group: Group, launch: Launch,
                pending: dict[str, Figures]) -> None:
@@ -269,7 +270,7 @@ def fail(figures: Figures, failure: str) -> None:
 def failure_of(job: Optional[processes.Finished]) -> str:
     if job is None:
         return "no build"
-    return "timeout" if job.status is None else "crash"
+    return job.cut_off or "crash"
 
 
 def note_bad_ending(library: Library, job: Optional[processes.Finished], last: Figures) -> None:

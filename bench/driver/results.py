@@ -30,7 +30,7 @@ class Series:
     """One piece of work under one library's settings."""
 
     rounds: list[list[Sample]] = field(default_factory=list)
-    failure: str = ""  # absent, no build, crash, timeout, not tried or wrong
+    failure: str = ""  # absent, no build, crash, timeout, no memory, not tried or wrong
     unlike: bool = False  # measured, but never at the table's distance
 
     def at(self, distance: float) -> "Series":

@@ -1,12 +1,16 @@
-"""The benchmark's statistics, verdicts and page, on made-up samples."""
+"""The benchmark's statistics, verdicts and page on made-up samples, and how it ends jobs."""
 
+import os
+import select
 import shutil
 import tempfile
 import unittest
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
-from driver import SOURCE, Problem, chart, page, publish, report
+from driver import SOURCE, Problem, chart, page, processes, publish, report
 from driver.libraries import Peer, Symheap, SymheapAsReference
 from driver.results import Line, Measurements, Sample, Table
 from driver.rows import GROUPS, Bound, Group, Reference, Row, Unit, sweep
@@ -114,6 +118,19 @@ class Page(unittest.TestCase):
     def test_a_group_that_did_not_run_says_why(self) -> None:
         table = Table(self.WIN.group, [], [], not_run="a|b\nc")
         self.assertIn("| *G* (not run: a\\|b c) |\n", markdown(table))
+
+
+class CuttingOff(unittest.TestCase):
+    def test_no_process_of_a_late_job_remains(self) -> None:
+        job = processes.run(["bash", "-c", "set -m; sleep 60 & echo $!; wait"], {}, 1)
+        self.assertEqual((job.status, job.cut_off), (None, "timeout"))
+        with suppress(ProcessLookupError):
+            ended, _, _ = select.select([os.pidfd_open(int(job.output))], [], [], 20)
+            self.assertTrue(ended)
+
+    def test_a_job_may_not_take_the_last_of_the_memory(self) -> None:
+        with mock.patch.object(processes, "available_memory", side_effect=[1000, 500, 100]):
+            self.assertEqual(processes.run(["sleep", "60"], {}, 30).cut_off, "no memory")
 
 
 class Publishing(unittest.TestCase):
