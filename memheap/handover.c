@@ -199,6 +199,7 @@ void sh_handover_collect(enum sh_segment segment, size_t index,
     collection->index = index;
     collection->take = take;
     collection->context = context;
+    sh_descriptors_make_room(sh_min((size_t)job->node_size, SH_MOST_FDS_IN_MESSAGE));
     struct sh_error error;
     while (collection->first < job->node_size && collect_some(collection, &error))
         continue;

@@ -188,6 +188,20 @@ static int descriptor_limit(void)
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (int)sh_min(limit.rlim_cur, INT_MAX) : 0;
 }
 
+void sh_descriptors_make_room(size_t count)
+{
+    int lowest = open_socket();
+    if (lowest < 0)
+        return;
+    size_t wanted = (size_t)lowest + sh_min(count, sh_descriptors_to_spare(lowest));
+    pthread_mutex_lock(&opening);
+    int highest = fcntl(lowest, F_DUPFD_CLOEXEC, (int)wanted);
+    if (highest >= 0)
+        close(highest);
+    pthread_mutex_unlock(&opening);
+    close(lowest);
+}
+
 size_t sh_descriptors_to_spare(int fd)
 {
     int limit = descriptor_limit();

@@ -47,6 +47,10 @@ bool sh_socket_receive(int connection, struct sh_message *message);
 /* Waits until the other side has closed, or sent more. */
 void sh_socket_await(int connection);
 
+/* Has the kernel enlarge this process's table for that many more. With threads, that takes
+ * milliseconds, which must not fall into a message that other PEs are queueing behind. */
+void sh_descriptors_make_room(size_t count);
+
 /* Both are estimates from the number of a newly opened descriptor, since counting takes long. */
 
 /* How many more to take for a moment: half of those above it. */
