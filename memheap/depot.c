@@ -48,7 +48,8 @@ static void lend(int connection, const struct sh_backing *backing)
 {
     struct sh_offer offer = sh_depot_offer_of(backing);
     int fd = backing->shm.fd;
-    sh_socket_send(connection, (struct sh_message){&offer, sizeof offer, &fd, has_fd(&offer)});
+    sh_socket_send_patiently(connection,
+                             (struct sh_message){&offer, sizeof offer, &fd, has_fd(&offer)});
 }
 
 /* `fd` is -1 if none arrived, and becomes -1 if the depot keeps it. */
@@ -80,7 +81,7 @@ static void hand_out(int connection, const struct sh_request *request)
         if (has_fd(&offers[i]))
             fds[message.fd_count++] = shelf->fd;
     }
-    bool sent = sh_socket_send(connection, message);
+    bool sent = sh_socket_send_patiently(connection, message);
     pthread_mutex_unlock(&shelves_lock);
     free(offers);
     if (sent) /* so that no two such messages are in flight */

@@ -21,7 +21,7 @@ struct sh_contact {
 enum sh_offer_state {
     SH_OFFER_MISSING,
     SH_OFFER_COMPLETE, /* with a descriptor in the message, if the key needs one */
-    SH_OFFER_AT_OWNER, /* the depot had no room for the descriptor */
+    SH_OFFER_AT_OWNER, /* the descriptor did not arrive, or there was no room for it */
 };
 
 struct sh_offer {

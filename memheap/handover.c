@@ -1,5 +1,6 @@
 #include "memheap/handover.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -46,18 +47,26 @@ static void prepare(struct sh_request *request, enum sh_request_kind kind,
     request->round = round_number;
 }
 
-/* Closes the connection, which may be -1 with `error` filled in. `fd` goes along unless it is -1.
- */
+/* Where too many descriptors are in flight, the request goes without its own. To wait would hold up
+ * the depot, which alone can receive the others. */
+static bool send_request(int connection, struct sh_request *request, int fd)
+{
+    return sh_socket_send(connection,
+                          (struct sh_message){request, sizeof *request, &fd, fd >= 0}) ||
+           (errno == ETOOMANYREFS &&
+            sh_socket_send(connection, (struct sh_message){request, sizeof *request, NULL, 0}));
+}
+
+/* Hangs up the connection, which is -1 if `error` already says why. `fd` may be -1. */
 static bool ask(int connection, struct sh_request *request, int fd, struct sh_message *reply,
                 struct sh_error *error)
 {
     if (connection < 0)
         return false;
-    struct sh_message message = {request, sizeof *request, &fd, fd >= 0};
     bool answered =
-        (sh_socket_send(connection, message) || sh_fail(error, "it refused the request: %m")) &&
+        (send_request(connection, request, fd) || sh_fail(error, "it refused the request: %m")) &&
         (sh_socket_receive(connection, reply) || sh_fail(error, "it did not answer"));
-    close(connection);
+    sh_socket_hang_up(connection);
     return answered;
 }
 

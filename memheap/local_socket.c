@@ -123,10 +123,16 @@ int sh_socket_connect(struct sh_socket_name name, struct sh_error *error)
     if (connection < 0) {
         sh_fail(error, "no local socket: %m%s", errno == EMFILE ? "; raise ulimit -n" : "");
     } else if (!reach(connection, name, error)) {
-        close(connection);
+        sh_socket_hang_up(connection);
         return -1;
     }
     return connection;
+}
+
+void sh_socket_hang_up(int connection)
+{
+    shutdown(connection, SHUT_RDWR);
+    close(connection);
 }
 
 bool sh_socket_send(int connection, struct sh_message message)
@@ -143,9 +149,13 @@ bool sh_socket_send(int connection, struct sh_message message)
         header.msg_control = &space;
         header.msg_controllen = CMSG_SPACE(fd_bytes);
     }
-    /* The descriptors in all of a user's messages count against ulimit -n until they are received,
-     * and nothing tells a sender when that is. */
-    for (int pauses = 0; UNINTERRUPTED(sendmsg(connection, &header, MSG_NOSIGNAL)) < 0; pauses++) {
+    return UNINTERRUPTED(sendmsg(connection, &header, MSG_NOSIGNAL)) >= 0;
+}
+
+/* Nothing tells a sender when others' messages have been received. */
+bool sh_socket_send_patiently(int connection, struct sh_message message)
+{
+    for (int pauses = 0; !sh_socket_send(connection, message); pauses++) {
         if (errno != ETOOMANYREFS || pauses == IN_FLIGHT_PAUSES)
             return false;
         usleep(IN_FLIGHT_PAUSE_US);

@@ -34,17 +34,22 @@ int sh_listener_accept(struct sh_listener *listener);
 void sh_listener_interrupt(const struct sh_listener *listener);
 void sh_listener_close(struct sh_listener *listener);
 
-/* A connection for the caller to close, or -1. */
+/* A connection for the caller to hang up, or -1. */
 int sh_socket_connect(struct sh_socket_name name, struct sh_error *error);
+/* Ends it also if a forked child has a copy. */
+void sh_socket_hang_up(int connection);
 
-/* False, with errno, on failure. */
+/* False, with errno, on failure. The descriptors in all of a user's messages count against ulimit
+ * -n until they are received; beyond that, errno is ETOOMANYREFS. */
 bool sh_socket_send(int connection, struct sh_message message);
+/* Waits that out, for a few seconds. The messages in flight must not be waiting for the caller. */
+bool sh_socket_send_patiently(int connection, struct sh_message message);
 
 /* Waits for a message of exactly message->size bytes. fd_count is the room in `fds`, and becomes
  * how many arrived: if this process runs out of descriptors, only the first of those sent. */
 bool sh_socket_receive(int connection, struct sh_message *message);
 
-/* Waits until the other side has closed, or sent more. */
+/* Waits until the other side has hung up, or sent more. */
 void sh_socket_await(int connection);
 
 /* Has the kernel enlarge this process's table for that many more. With threads, that takes

@@ -50,6 +50,7 @@ separate_namespaces() {
     expect_all_direct
 }
 
+# ordinary_user N [WRAPPER...]
 ordinary_user() {
     needs_command setpriv
     ((EUID == 0)) || skip "needs root"
@@ -60,7 +61,7 @@ ordinary_user() {
     cp -a "$STAGE/." "$(program ring.c)" "$folder"
     chmod -R a+rX "$folder"
     capture limited env -C "$folder" LD_LIBRARY_PATH="$folder/lib" TMPDIR=/tmp \
-        setpriv --reuid=65534 --regid=65534 --clear-groups bin/oshrun -np 4 ./ring 16
+        setpriv --reuid=65534 --regid=65534 --clear-groups bin/oshrun -np "$1" "${@:2}" ./ring 6
     expect_all_direct
 }
 
@@ -181,7 +182,9 @@ check "cross-memory attach is denied" no_cross_memory_attach
 check "PEs in separate user namespaces" separate_namespaces --map-current-user
 check "PEs in separate user, process and IPC namespaces" \
     separate_namespaces --map-current-user --pid --fork --mount-proc --ipc
-check "an ordinary user" ordinary_user
+check "an ordinary user" ordinary_user 4
+# Only root may have more descriptors in flight than ulimit -n.
+check "an ordinary user with more PEs than descriptors" ordinary_user 48 prlimit --nofile=24
 check "an address-space limit bounds the heap" address_space_limit
 check "one PE has no room for its heap" no_room_for_own_heap
 check "one PE has no room for its neighbours' heaps" no_room_for_neighbours

@@ -167,7 +167,7 @@ done
 check "4 PEs take one fence of the job to start, and one to end" \
     on_hosts ucx fences_once node1:2,node2:2 4 $((2 * 2))
 check "so do 36, placed in turn" \
-    on_hosts ucx fences_once node1:18,node2:18 36 $((2 * (2 * 16 + 2))) --map-by node --bind-to none
+    on_hosts ucx fences_once node1:18,node2:18 36 $((2 * (2 * 16 + 2))) --map-by node
 check "oshrun --host" on_hosts ucx oshrun_reaches_hosts --host node1:1,node2:2
 check "oshrun --hostfile" on_hosts ucx oshrun_reaches_hosts --hostfile hostfile
 check "unlike heap sizes are diagnosed across hosts" on_hosts ucx unlike_heaps_are_diagnosed
