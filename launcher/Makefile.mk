@@ -4,6 +4,7 @@ launcher_oshrun_SOURCES = \
 	launcher/environment.c launcher/environment.h \
 	launcher/guard.c launcher/guard.h \
 	launcher/hosts.c launcher/hosts.h \
+	launcher/inherited.c launcher/inherited.h \
 	launcher/lost_hosts.c launcher/lost_hosts.h \
 	launcher/options.c launcher/options.h \
 	launcher/oshrun.c \

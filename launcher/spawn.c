@@ -1,6 +1,7 @@
 #include "launcher/spawn.h"
 
 #include "launcher/environment.h"
+#include "launcher/inherited.h"
 #include "launcher/output.h"
 #include "launcher/server.h"
 
@@ -102,6 +103,7 @@ static _Noreturn void become_pe(struct launch *launch)
         dup2(launch->out, STDOUT_FILENO);
         dup2(launch->err, STDERR_FILENO);
     }
+    inherited_close_others();
     sigset_t none;
     sigemptyset(&none);
     signal(SIGPIPE, SIG_DFL);

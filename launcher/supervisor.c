@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "launcher/guard.h"
+#include "launcher/inherited.h"
 #include "launcher/output.h"
 #include "launcher/server.h"
 #include "launcher/spawn.h"
@@ -329,6 +330,7 @@ static int default_pe_count(const struct options *options, hwloc_topology_t topo
 int supervise_job(struct options *options)
 {
     sigset_t watched;
+    inherited_record();
     spawn_take_environment(options);
     guard_start(&watched);
     signal(SIGPIPE, SIG_IGN);

@@ -233,3 +233,15 @@ sanitized_program() {
     expect_err 'leak of 12345 byte'
 }
 check "under AddressSanitizer, a program's leaks are reported and PMIx's are not" sanitized_program
+
+# The first PEs connect to PMIx's server while the last are still being started.
+inherits_only_the_callers_descriptors() {
+    # shellcheck disable=SC2016 # expanded on the PE
+    run -np 32 bash -c 'ls /proc/self/fd | xargs; echo >&40; exec "$0" >/dev/null' \
+        "$(program hello.c)" 40>given
+    expect_quiet_success
+    [[ $(wc -l <given) == 32 ]] || fail "expected every PE to have descriptor 40"
+    [[ $(sort -u <<<"$OUT" | wc -l) == 1 ]] || fail "expected the same descriptors on every PE"
+}
+check "a PE inherits the caller's descriptors, and none of oshrun's" \
+    inherits_only_the_callers_descriptors
