@@ -24,7 +24,7 @@ measures_many_targets() {
     measures_every_row many-targets
 }
 
-check "the benchmark measures long waits and rings" measures_every_row waking long-wait rings polling
+check "the benchmark measures waits and rings" measures_every_row waking long-wait rings polling
 check "the benchmark measures Clang beside GCC" measures_with_clang
 check "the benchmark measures large blocks" measures_beside_an_older_symheap
 check "the benchmark measures the start of 256 PEs" measures_every_row large-launch
