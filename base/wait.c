@@ -12,6 +12,7 @@ enum {
     FAILED_TESTS_PER_YIELD = 16,
     READS_PER_YIELD = 1024, /* a few microseconds; a loop over more words is not seen to poll */
     REPEATS_PER_YIELD = 16, /* so that passes over a small table seldom pay for one */
+    READS_PER_POLL = 64,    /* of the network, which takes about as long as they do */
 
     /* A wake-up takes up to 100 us, so a PE with a core of its own polls for twice as long as its
      * recent waits took. Others poll for about as long as balanced PEs take turns. */
@@ -253,6 +254,11 @@ void sh_wait_after_failed_test(void)
         sched_yield();
 }
 
+static uint64_t digest_of_read(const void *address, uint64_t value)
+{
+    return (uintptr_t)address ^ (value << 32 | value >> 32);
+}
+
 /* One read of each window is the sample, so a loop over several flags is seen too. */
 uint64_t sh_wait_after_read(const void *address, uint64_t value)
 {
@@ -261,7 +267,7 @@ uint64_t sh_wait_after_read(const void *address, uint64_t value)
         unsigned count, repeats;
         bool repeated;
     } reads __attribute__((tls_model("initial-exec")));
-    uint64_t read = (uintptr_t)address ^ (value << 32 | value >> 32);
+    uint64_t read = digest_of_read(address, value);
     if (SH_UNLIKELY(read == reads.sample))
         reads.repeats++, reads.repeated = true;
     if (SH_LIKELY(++reads.count % READS_PER_YIELD))
@@ -273,4 +279,22 @@ uint64_t sh_wait_after_read(const void *address, uint64_t value)
     reads.sample = read;
     reads.repeated = false;
     return value;
+}
+
+uint64_t sh_wait_after_atomic_read(const void *address, uint64_t value)
+{
+    static _Thread_local struct {
+        uint64_t sample;
+        unsigned count;
+        bool repeated;
+    } reads __attribute__((tls_model("initial-exec")));
+    uint64_t read = digest_of_read(address, value);
+    reads.repeated |= read == reads.sample;
+    if (SH_UNLIKELY(++reads.count % READS_PER_POLL == 0)) {
+        if (reads.repeated && network)
+            network->poll(sh_now_ns(), false);
+        reads.sample = read;
+        reads.repeated = false;
+    }
+    return sh_wait_crowded ? sh_wait_after_read(address, value) : value;
 }

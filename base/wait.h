@@ -82,6 +82,15 @@ SH_INLINE bool sh_wait_is_crowded(void)
  * finding the same values in the same places. Returns `value`, so that a call can be a jump. */
 uint64_t sh_wait_after_read(const void *address, uint64_t value);
 
+/* The same after an atomic that changed nothing, and then it also serves the network. Only needed
+ * where waits do more than spin. */
+uint64_t sh_wait_after_atomic_read(const void *address, uint64_t value);
+
+SH_INLINE bool sh_wait_only_spins(void)
+{
+    return SH_LIKELY(sh_wait_spin_limit);
+}
+
 /* The end of init: waits so far say nothing of the program's. */
 void sh_wait_start_program(int npes);
 

@@ -61,7 +61,7 @@ SH_INLINE uint64_t sh_after_fetch(const void *word, const void *mapped, struct s
                                   uint64_t fetched, int pe)
 {
     if (!sh_atomic_changed(atomic, fetched))
-        return sh_after_read(mapped, fetched);
+        return sh_wait_only_spins() ? fetched : sh_wait_after_atomic_read(mapped, fetched);
     return sh_sleeper_has(pe, SH_WATCHES) ? sh_announce_fetched_slowly(word, fetched, pe) : fetched;
 }
 
