@@ -24,6 +24,7 @@ transports_libtransports_la_SOURCES = \
 	transports/engine/receive.c transports/engine/receive.h \
 	transports/engine/registration.c transports/engine/registration.h \
 	transports/engine/send.c transports/engine/send.h \
+	transports/engine/spinner.c transports/engine/spinner.h \
 	transports/engine/startup.c \
 	transports/engine/state.c transports/engine/state.h \
 	transports/engine/watchdog.c transports/engine/watchdog.h \
@@ -71,4 +72,6 @@ ENGINE_TEST_LIBS = transports/libtransports.la memheap/libmemheap.la sshmem/libs
 tests_unit_channel_LDADD = $(ENGINE_TEST_LIBS)
 check_PROGRAMS += tests/unit/network_failures
 tests_unit_network_failures_LDADD = $(ENGINE_TEST_LIBS)
+check_PROGRAMS += tests/unit/spinner
+tests_unit_spinner_LDADD = $(ENGINE_TEST_LIBS)
 endif

@@ -70,6 +70,12 @@ batching_turns_off() {
     expect_between batches "$(traffic 0 batches)" 20000 20100
 }
 
+# Of 400 blocks. Served by its progress thread alone, a PE takes nearly three wake-ups for each.
+spinners_serve_themselves() {
+    passes "$1" 2 polling.c by-plain-loads
+    expect_between wake-ups "$(sed -n 's/^PE 1: \(.*\) wake-ups/\1/p' <<<"$OUT")" 1 400
+}
+
 large_transfers_use_rdma() {
     debugged "$1" 2 progress.c target-away
     expect_between transfers "$(traffic 0 RDMA)" 2 2
@@ -190,6 +196,10 @@ transports_may_be_absent() {
 
 for layout in ucx ofi; do
     check "$layout: operations finish while either side is away" passes $layout 3 progress.c
+    check "$layout: a PE that polls with atomics needs no progress thread" \
+        passes $layout 3 polling.c by-atomics
+    check "$layout: a PE that sends and spins on plain loads seldom needs it" \
+        spinners_serve_themselves $layout
     check "$layout: fence, quiet, signals, atomics and threads" passes $layout 3 ordering.c
     check "$layout: ten million operations run in bounded memory" passes $layout 3 floods.c
     check "$layout: init repeats, and an exit ends the network" passes $layout 3 restart.c

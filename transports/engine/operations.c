@@ -14,6 +14,7 @@ struct operation {
     struct sh_channel *channel;
     bool channel_was_idle;
     const struct sh_buffer *earlier_batch;
+    bool is_data; /* as opposed to a flag that a peer may be watching */
 };
 
 SH_INLINE struct operation begin(struct sh_net_context *context, int pe)
@@ -22,7 +23,7 @@ SH_INLINE struct operation begin(struct sh_net_context *context, int pe)
     struct sh_channel *channel = sh_net_context_channel(context, pe);
     context->port->traffic.operations++;
     return (struct operation){context, channel, sh_channel_credits_used(channel) == 0,
-                              channel->buffer};
+                              channel->buffer, false};
 }
 
 /* A lone operation leaves at once. Those behind it gather until it is acknowledged. */
@@ -30,11 +31,14 @@ SH_INLINE void end(struct operation operation)
 {
     struct sh_channel *channel = operation.channel;
     channel->in_session = operation.context->in_session;
+    bool waits_for_flag = operation.is_data && channel->port->spinner.phase == SH_SPINNER_SERVED;
     if (channel->buffer &&
-        ((operation.channel_was_idle && !channel->in_session) || !sh_settings.batch))
+        ((operation.channel_was_idle && !channel->in_session && !waits_for_flag) ||
+         !sh_settings.batch))
         sh_channel_send(channel);
-    if (!channel->buffer || channel->buffer != operation.earlier_batch || channel->port->armed)
-        sh_progress_mark_active(channel->port);
+    if (!channel->buffer || channel->buffer != operation.earlier_batch ||
+        sh_progress_follows_operations(channel->port))
+        sh_progress_after_operation(channel->port, operation.is_data || channel->in_session);
     sh_port_unlock(channel->port);
 }
 
@@ -123,6 +127,7 @@ void sh_net_put(struct sh_net_context *context, int pe, struct sh_place dest, co
                 size_t bytes, enum sh_net_mode mode)
 {
     struct operation operation = begin(context, pe);
+    operation.is_data = bytes > SH_WORD;
     if (start_put(operation, dest, source, bytes, mode) && mode == SH_NET_BLOCKING)
         sh_rdma_await(context, operation.channel);
     end(operation);
@@ -172,6 +177,7 @@ void sh_net_put_strided(struct sh_net_context *context, int pe, struct sh_place 
                         const void *source, struct sh_strides strides)
 {
     struct operation operation = begin(context, pe);
+    operation.is_data = true;
     size_t per_record = sh_network.largest_data / strides.block;
     bool direct = false;
     for (size_t done = 0, count; done < strides.blocks; done += count) {

@@ -6,6 +6,7 @@
 
 #include "memheap/extents.h"
 #include "transports/engine/batch.h"
+#include "transports/engine/spinner.h"
 
 #include <pthread.h>
 
@@ -63,6 +64,8 @@ struct sh_port {
     _Atomic uint64_t active_ns; /* when the program last used the port; 0 if it sleeps */
     _Atomic uint64_t flushed_ns;
     bool armed; /* the thread sleeps on the descriptor, and not for a backoff only */
+    struct sh_spinner spinner;
+    atomic_bool has_spinner; /* its phase is SH_SPINNER_SERVED */
 
     struct {
         bool happened;

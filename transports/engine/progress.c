@@ -5,6 +5,7 @@
 #include "transports/engine/progress.h"
 
 #include "base/machine.h"
+#include "base/range.h"
 #include "base/settings.h"
 #include "base/sleepers.h"
 #include "base/thread.h"
@@ -16,6 +17,7 @@
 #include "transports/engine/watchdog.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -26,6 +28,7 @@ enum {
     LONGEST_BACKOFF_NS = 4000000, /* each one takes the CPU from the PE for a moment */
     /* With more PEs than CPUs, a polling PE is often off its CPU for this long. */
     CROWDED_BACKOFF_NS = 2000000,
+    SPINNER_BACKOFF_NS = 700000, /* it may stop calling at any time, and then waits that out */
     BLOCK_AFTER_NS = 10000000,
     POLLS_PER_PASS = 16
 };
@@ -68,10 +71,15 @@ static void mark_active_at(struct sh_port *port, uint64_t now)
     }
 }
 
-void sh_progress_mark_active(struct sh_port *port)
+static void mark_own(const struct sh_port *port)
 {
     if (port->index)
         own_ports |= 1ULL << port->index;
+}
+
+void sh_progress_mark_active(struct sh_port *port)
+{
+    mark_own(port);
     mark_active_at(port, sh_now_ns());
 }
 
@@ -83,6 +91,39 @@ static void poll_at(struct sh_port *port, uint64_t now)
         wake_waiters();
 }
 
+static void serve_spinner(struct sh_port *port, uint64_t began_ns)
+{
+    sh_flush_before_wait(port);
+    for (uint64_t now = began_ns;; now = sh_now_ns()) {
+        poll_at(port, now);
+        if (sh_spinner_take_arrival(&port->spinner))
+            return;
+        if (now - began_ns > SH_SPINNER_WAIT_NS)
+            break;
+        sh_port_unlock(port);
+        if (sh_wait_is_crowded())
+            sched_yield();
+        sh_port_lock(port);
+    }
+    atomic_store(&port->active_ns, 0); /* the thread takes over at once */
+    sh_network_wake();
+}
+
+void sh_progress_after_operation(struct sh_port *port, bool more_follow)
+{
+    uint64_t now = sh_now_ns();
+    sh_spinner_note_operation(&port->spinner, now, port->armed);
+    mark_own(port);
+    mark_active_at(port, now);
+    bool has_spinner = port->spinner.phase == SH_SPINNER_SERVED;
+    if (has_spinner != atomic_load_explicit(&port->has_spinner, memory_order_relaxed)) {
+        atomic_store_explicit(&port->has_spinner, has_spinner, memory_order_relaxed);
+        sh_network_wake(); /* for a fresh backoff */
+    }
+    if (has_spinner && !more_follow)
+        serve_spinner(port, now);
+}
+
 void sh_progress_poll(struct sh_port *port)
 {
     poll_at(port, sh_now_ns());
@@ -90,8 +131,7 @@ void sh_progress_poll(struct sh_port *port)
 
 void sh_progress_pause(struct sh_port *port, struct sh_wait *wait)
 {
-    if (port->index)
-        own_ports |= 1ULL << port->index;
+    mark_own(port);
     sh_port_unlock(port);
     sh_wait_pause(wait);
     sh_port_lock(port);
@@ -104,6 +144,8 @@ static void poll_if_free(struct sh_port *port, uint64_t now, bool waiting)
         return;
     if (waiting)
         sh_flush_before_wait(port);
+    sh_spinner_dismiss(&port->spinner);
+    atomic_store_explicit(&port->has_spinner, false, memory_order_relaxed);
     poll_at(port, now);
     if (port->index && !port->credits_used && !port->unfinished)
         own_ports &= ~(1ULL << port->index);
@@ -198,18 +240,21 @@ static uint64_t next_backoff(uint64_t last_ns)
     if (last_ns < SHORTEST_BACKOFF_NS)
         return SHORTEST_BACKOFF_NS;
     uint64_t longer_ns = last_ns + last_ns / 2;
-    return longer_ns < LONGEST_BACKOFF_NS ? longer_ns : LONGEST_BACKOFF_NS;
+    bool has_spinner = /* only the first port receives requests */
+        atomic_load_explicit(&sh_network.ports[0]->has_spinner, memory_order_relaxed);
+    return sh_min(longer_ns, has_spinner ? SPINNER_BACKOFF_NS : LONGEST_BACKOFF_NS);
 }
 
 /* Returns whether a port ended it. That counts as traffic even if a poll reports none, as when a
- * provider emulates RDMA. */
-static bool sleep_on(struct poll_set *set, uint64_t ns)
+ * provider emulates RDMA. The doorbell starts the backoff afresh. */
+static bool sleep_on(struct poll_set *set, uint64_t ns, uint64_t *backoff_ns)
 {
     struct timespec limit = duration(ns);
     int ready = ppoll(set->descriptors, set->count, &limit, NULL);
     eventfd_t rings;
     if (ready > 0 && set->descriptors[0].revents) {
         eventfd_read(sh_network.doorbell, &rings);
+        *backoff_ns = 0;
         ready--;
     }
     return ready > 0;
@@ -240,7 +285,7 @@ static void *run(void *unused)
         backoff_ns = set.again_soon ? next_backoff(backoff_ns) : 0;
         uint64_t timeout_ns =
             set.again_soon ? backoff_ns : checked_ns + SH_WATCHDOG_PERIOD_NS - now;
-        woken_by_port = sleep_on(&set, set.again_now ? 0 : timeout_ns);
+        woken_by_port = sleep_on(&set, set.again_now ? 0 : timeout_ns, &backoff_ns);
     }
     return NULL;
 }

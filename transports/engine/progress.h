@@ -15,6 +15,16 @@ void sh_progress_stop(void);
  * job if the caller does not come back. */
 void sh_progress_mark_active(struct sh_port *port);
 
+/* The same at the end of a non-blocking operation. Unless `more_follow`, it serves a spinner, and
+ * may drop the lock for that. */
+void sh_progress_after_operation(struct sh_port *port, bool more_follow);
+
+/* If not, an operation that only joins an open batch need not call the above. */
+SH_INLINE bool sh_progress_follows_operations(const struct sh_port *port)
+{
+    return port->armed || port->spinner.phase != SH_SPINNER_UNSUSPECTED;
+}
+
 /* Polls once, and sends what has been held long enough. */
 void sh_progress_poll(struct sh_port *port);
 

@@ -68,6 +68,7 @@ static void execute(struct sh_channel *channel, const struct sh_batch_header *he
     }
     /* The sender's quiet promises that every PE can see the stores that we acknowledge. */
     sh_cpu_complete_stores();
+    channel->port->spinner.arrivals += channel->executed != header->issued;
     channel->executed = header->issued;
     if (channel->executed != channel->executed_told)
         sh_channel_schedule(channel, header->acknowledge ? header->acknowledge : SH_FLUSH_ON_TIMER);
