@@ -120,7 +120,7 @@ static void show_huge_pages(void)
     else if (trial.pooled)
         text_row("auto", "takes the pool's pages while they last");
     else if (trial.huge)
-        text_row("auto", "gets none from the pool, so it makes large blocks huge (MADV_COLLAPSE)");
+        text_row("auto", "gets none from the pool, so dense memory gets transparent huge pages");
     else
         text_row("auto", "takes small pages: the pool gives none, and MADV_COLLAPSE does not work");
     if (sh_shm_probe(sh_settings.backend, SH_HUGE_PAGES_REQUIRE, &trial, &error))

@@ -4,6 +4,8 @@ memheap_libmemheap_la_SOURCES = \
 	memheap/allocator.c memheap/allocator.h \
 	memheap/backing.h \
 	memheap/budget.c memheap/budget.h \
+	memheap/contents.c memheap/contents.h \
+	memheap/density.c memheap/density.h \
 	memheap/depot.c memheap/depot.h \
 	memheap/extents.c memheap/extents.h \
 	memheap/fingerprint.c memheap/fingerprint.h \
@@ -17,10 +19,12 @@ memheap_libmemheap_la_SOURCES = \
 	memheap/neighbours.c memheap/neighbours.h \
 	memheap/numa.c memheap/numa.h \
 	memheap/pages.c memheap/pages.h \
+	memheap/regions.h \
 	memheap/remap.c memheap/remap.h \
 	memheap/reserve.c memheap/reserve.h \
 	memheap/segments.c memheap/segments.h \
-	memheap/space.c memheap/space.h
+	memheap/space.c memheap/space.h \
+	memheap/survey.c memheap/survey.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/allocator tests/unit/memheap

@@ -27,9 +27,20 @@ struct sh_backing *sh_backing_at(enum sh_segment segment, size_t index);
 void sh_backing_lend(enum sh_segment segment, size_t index,
                      void (*use)(int context, const struct sh_backing *backing), int context);
 
+/* The part of a range that lies in the extent where it starts. */
+struct sh_range sh_backing_first_part(enum sh_segment segment, struct sh_range range);
+
 /* As in sshmem.h, on a range of offsets within one extent, and safe against sh_extent_pin. */
 bool sh_backing_secure(enum sh_segment segment, struct sh_range range, struct sh_error *error);
+bool sh_backing_can_run_out(enum sh_segment segment, struct sh_range range);
 bool sh_backing_release(enum sh_segment segment, struct sh_range range);
+bool sh_backing_may_become_huge(enum sh_segment segment, struct sh_range range);
 bool sh_backing_make_huge(enum sh_segment segment, struct sh_range range);
+size_t sh_backing_resident(enum sh_segment segment, struct sh_range range);
+bool sh_backing_is_written(enum sh_segment segment, size_t offset);
+
+/* The same, on any range of a heap. */
+void sh_backing_visit_touched(enum sh_segment segment, struct sh_range range, sh_shm_visitor *visit,
+                              void *context);
 
 #endif

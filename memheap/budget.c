@@ -9,13 +9,23 @@
 #define PROCESS_BYTES (16 * SH_MIB)
 #define PROCESS_FRACTION 16
 
-/* More zeros than this, from calloc or in .bss, are likely a sparse table. */
-#define LARGEST_DENSE_ZEROS (1024 * SH_MIB)
+#define SPARE_FRACTION 4
 
-size_t sh_budget_share(const struct sh_job *job)
+/* About what a program fills in one slice of the scheduler's, while the monitor waits. */
+#define MOST_GUESSED (32 * SH_MIB)
+#define GUESSED_FRACTION 32
+
+/* A page table entry for each page. */
+#define ENTRY_BYTES 8
+
+size_t sh_budget_share(const struct sh_job *job, bool has_huge_pages)
 {
     size_t share = sh_machine_memory() / (size_t)job->host_size;
     share -= sh_min(share / 2, PROCESS_BYTES + share / PROCESS_FRACTION);
+    if (!has_huge_pages) { /* each neighbour then needs entries of its own for every page */
+        size_t page = sh_page_size();
+        share = share / (page + ENTRY_BYTES * (size_t)(job->node_size - 1)) * page;
+    }
     return sh_max(sh_round_down(share, SH_HUGE_PAGE), SH_HUGE_PAGE);
 }
 
@@ -33,10 +43,12 @@ size_t sh_budget_addressable(const struct sh_job *job, size_t wanted)
     return wanted;
 }
 
-/* Huge pages, because prefaulting small ones costs more and helps only the PE that does it: each
- * neighbour still faults on every page. Half the share stays free of pages that the program may
- * never touch. */
-bool sh_budget_allows_huge(size_t share, size_t size, size_t total, bool zeroed)
+size_t sh_budget_spare(size_t share)
 {
-    return size >= SH_HUGE_PAGE && !(zeroed && size > LARGEST_DENSE_ZEROS) && total <= share / 2;
+    return share / SPARE_FRACTION;
+}
+
+size_t sh_budget_guesses(size_t share)
+{
+    return sh_min(share / GUESSED_FRACTION, MOST_GUESSED);
 }

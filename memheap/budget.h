@@ -6,14 +6,18 @@
 
 #include <stdbool.h>
 
-/* This PE's part of the host's or control group's memory. A multiple of SH_HUGE_PAGE. */
-size_t sh_budget_share(const struct sh_job *job);
+/* The heap that fits this PE's part of the host's or control group's memory, with the page tables
+ * that it may take. A multiple of SH_HUGE_PAGE. */
+size_t sh_budget_share(const struct sh_job *job, bool has_huge_pages);
 
 /* The largest heap, up to `wanted`, for which this PE has the address space: for each PE of its
  * node, and as much again for the program. */
 size_t sh_budget_addressable(const struct sh_job *job, size_t wanted);
 
-/* Whether `size` bytes are worth committing now as huge pages, when that makes `total` in use. */
-bool sh_budget_allows_huge(size_t share, size_t size, size_t total, bool zeroed);
+/* What may stay committed between the rounds of a loop that allocates and frees large blocks. */
+size_t sh_budget_spare(size_t share);
+
+/* What may be committed on the guess that the program is about to fill it. */
+size_t sh_budget_guesses(size_t share);
 
 #endif

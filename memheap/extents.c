@@ -32,7 +32,11 @@ struct sh_extent sh_extent_at(enum sh_segment segment, size_t index)
 void sh_extent_pin(enum sh_segment segment, size_t index)
 {
     pthread_mutex_lock(&lock);
-    sh_backing_at(segment, index)->shm.pinned = true;
+    struct sh_backing *backing = sh_backing_at(segment, index);
+    /* Pinning commits every page anyway, and rules out making them huge later. */
+    if (backing->shm.key.size && sh_settings.huge_pages != SH_HUGE_PAGES_OFF)
+        sh_shm_make_huge(&backing->shm, backing->lead, backing->extent.size);
+    backing->shm.pinned = true;
     pthread_mutex_unlock(&lock);
 }
 
@@ -103,14 +107,31 @@ struct part {
     size_t offset, size;
 };
 
-static struct part lock_part(enum sh_segment segment, struct sh_range range)
+static struct sh_backing *backing_of(enum sh_segment segment, size_t offset)
 {
     struct sh_backing *backing = sh_backing_at(segment, 0);
-    while (range.start >= backing->extent.offset + backing->extent.size)
+    while (offset >= backing->extent.offset + backing->extent.size)
         backing++;
-    pthread_mutex_lock(&lock);
+    return backing;
+}
+
+struct sh_range sh_backing_first_part(enum sh_segment segment, struct sh_range range)
+{
+    struct sh_extent extent = backing_of(segment, range.start)->extent;
+    return (struct sh_range){range.start, sh_min(range.end, extent.offset + extent.size)};
+}
+
+static struct part part_of(enum sh_segment segment, struct sh_range range)
+{
+    struct sh_backing *backing = backing_of(segment, range.start);
     return (struct part){&backing->shm, backing->lead + range.start - backing->extent.offset,
                          sh_range_size(range)};
+}
+
+static struct part lock_part(enum sh_segment segment, struct sh_range range)
+{
+    pthread_mutex_lock(&lock);
+    return part_of(segment, range);
 }
 
 static bool unlock_with(bool result)
@@ -121,8 +142,8 @@ static bool unlock_with(bool result)
 
 bool sh_backing_secure(enum sh_segment segment, struct sh_range range, struct sh_error *error)
 {
-    struct part part = lock_part(segment, range);
-    return unlock_with(sh_shm_secure(part.shm, part.offset, part.size, error));
+    struct part part = part_of(segment, range);
+    return sh_shm_secure(part.shm, part.offset, part.size, error);
 }
 
 bool sh_backing_release(enum sh_segment segment, struct sh_range range)
@@ -135,4 +156,50 @@ bool sh_backing_make_huge(enum sh_segment segment, struct sh_range range)
 {
     struct part part = lock_part(segment, range);
     return unlock_with(sh_shm_make_huge(part.shm, part.offset, part.size));
+}
+
+bool sh_backing_can_run_out(enum sh_segment segment, struct sh_range range)
+{
+    return sh_shm_can_run_out(part_of(segment, range).shm);
+}
+
+bool sh_backing_may_become_huge(enum sh_segment segment, struct sh_range range)
+{
+    return unlock_with(sh_shm_may_become_huge(lock_part(segment, range).shm));
+}
+
+size_t sh_backing_resident(enum sh_segment segment, struct sh_range range)
+{
+    struct part part = part_of(segment, range);
+    return sh_shm_resident(part.shm, part.offset, part.size);
+}
+
+bool sh_backing_is_written(enum sh_segment segment, size_t offset)
+{
+    struct part part = part_of(segment, (struct sh_range){offset, offset + 1});
+    return sh_shm_is_written(part.shm, part.offset);
+}
+
+struct relay {
+    sh_shm_visitor *visit;
+    void *context;
+    size_t shift; /* from the memory's offsets to the segment's */
+};
+
+static void relay_run(void *context, struct sh_range run)
+{
+    const struct relay *relay = context;
+    relay->visit(relay->context,
+                 (struct sh_range){run.start + relay->shift, run.end + relay->shift});
+}
+
+void sh_backing_visit_touched(enum sh_segment segment, struct sh_range range, sh_shm_visitor *visit,
+                              void *context)
+{
+    while (range.start < range.end) {
+        struct part part = part_of(segment, sh_backing_first_part(segment, range));
+        sh_shm_visit_touched(part.shm, (struct sh_range){part.offset, part.offset + part.size},
+                             relay_run, &(struct relay){visit, context, range.start - part.offset});
+        range.start += part.size;
+    }
 }

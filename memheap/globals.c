@@ -1,7 +1,7 @@
 #include "memheap/globals.h"
 
 #include "memheap/backing.h"
-#include "memheap/budget.h"
+#include "memheap/density.h"
 #include "memheap/fork_order.h"
 #include "memheap/image.h"
 #include "memheap/numa.h"
@@ -51,10 +51,12 @@ static void before_fork(void)
         object_to_older_handlers();
     snapshots =
         mmap(NULL, SNAPSHOTS_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sh_density_lock();
     for (size_t i = 0; snapshots != MAP_FAILED && i < SH_IMAGE_MAX_DATA; i++) {
         if (remaps[i].shared)
             snapshots[i] = sh_remap_snapshot(&remaps[i]);
     }
+    sh_density_unlock();
 }
 
 static void after_fork_in_parent(void)
@@ -84,6 +86,7 @@ static void after_fork_in_child(void)
         if (remaps[i].shared)
             sh_remap_forget(&remaps[i]);
     }
+    sh_density_reset_lock();
     sh_fail(&why_private, "this process was forked");
     if (snapshots != MAP_FAILED)
         sh_unreserve(snapshots, SNAPSHOTS_BYTES);
@@ -169,24 +172,28 @@ static struct sh_backing backing_for(const struct sh_remap *remap, struct sh_ran
     return backing;
 }
 
-static void make_huge(enum sh_segment segment, struct sh_range pages)
+static void watch_density(enum sh_segment segment)
 {
-    struct sh_range whole = sh_range_inward(pages, SH_HUGE_PAGE);
-    if (!sh_range_size(whole))
-        return;
     uintptr_t base = (uintptr_t)sh_space.own[segment].base;
-    if (!sh_backing_make_huge(segment, (struct sh_range){whole.start - base, whole.end - base}))
-        sh_debug("some globals stay on small pages");
+    sh_density_start(segment, sh_space.own[segment].size);
+    sh_density_lock();
+    for (size_t i = 0; i < sh_extent_count(segment); i++) {
+        struct sh_extent extent = sh_extent_at(segment, i);
+        struct sh_range pages = {base + extent.offset, base + extent.offset + extent.size};
+        struct sh_range whole = sh_range_inward(pages, SH_HUGE_PAGE);
+        if (sh_range_size(whole) && sh_backing_at(segment, i)->shm.key.size)
+            sh_density_watch(segment, (struct sh_range){whole.start - base, whole.end - base});
+    }
+    sh_density_unlock();
 }
 
-void sh_globals_start(const struct sh_job *job)
+void sh_globals_start(void)
 {
     const struct sh_image *image = sh_image();
     if (image->data_left_out)
         sh_die("shmem_init",
                "the executable has %zu writable segments; link it so that it has at most %d",
                image->data_count + image->data_left_out, SH_IMAGE_MAX_DATA);
-    size_t total = 0;
     for (size_t i = 0; i < image->data_count; i++) {
         struct sh_range pages = image->data[i].pages;
         enum sh_segment segment = segment_of(&image->data[i]);
@@ -198,19 +205,19 @@ void sh_globals_start(const struct sh_job *job)
             backing_for(&remaps[i], pages, (uintptr_t)sh_space.own[segment].base);
         sh_backing_stage(segment, &backing);
         sh_backing_commit(segment);
-        if (!backing.shm.key.size)
-            continue;
-        size_t size = sh_range_size(pages);
-        sh_numa_claim((void *)pages.start, size);
-        total += size;
-        if (sh_settings.huge_pages != SH_HUGE_PAGES_OFF &&
-            sh_budget_allows_huge(sh_budget_share(job), total, size, true))
-            make_huge(segment, pages);
+        if (backing.shm.key.size)
+            sh_numa_claim((void *)pages.start, sh_range_size(pages));
+    }
+    if (sh_settings.huge_pages != SH_HUGE_PAGES_OFF) {
+        watch_density(SH_SEGMENT_GLOBALS);
+        watch_density(SH_SEGMENT_MORE_GLOBALS);
     }
 }
 
 void sh_globals_stop(void)
 {
+    sh_density_stop(SH_SEGMENT_GLOBALS);
+    sh_density_stop(SH_SEGMENT_MORE_GLOBALS);
     size_t extents[SH_SEGMENT_COUNT] = {0};
     for (size_t i = 0; i < sh_image()->data_count; i++) {
         enum sh_segment segment = segment_of(&sh_image()->data[i]);

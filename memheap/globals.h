@@ -3,10 +3,8 @@
 #ifndef SH_MEMHEAP_GLOBALS_H
 #define SH_MEMHEAP_GLOBALS_H
 
-#include "base/job.h"
-
 /* Commits their extents, shared or not. */
-void sh_globals_start(const struct sh_job *job);
+void sh_globals_start(void);
 void sh_globals_stop(void);
 
 #endif

@@ -3,8 +3,8 @@
 #include "base/settings.h"
 #include "memheap/backing.h"
 #include "memheap/budget.h"
-
-#include <string.h>
+#include "memheap/density.h"
+#include "memheap/survey.h"
 
 /* Larger sizes and alignments fit no heap. Clamping them keeps the arithmetic from wrapping. */
 #define LARGEST_REQUEST ((size_t)1 << 60)
@@ -25,9 +25,13 @@ void sh_heap_start(struct sh_heap *heap, const struct sh_job *job, struct sh_hea
 {
     struct sh_agreement call;
     sh_agreement_begin(&call, job, "shmem_init", 0);
-    *heap = (struct sh_heap){.job = job, .share = sh_budget_share(job)};
+    size_t share = sh_budget_share(job, sh_shm_expects_huge(plan.backend, plan.huge_pages));
+    *heap = (struct sh_heap){.job = job, .share = share};
     sh_growth_start(&heap->growth, &call, plan, heap->share);
-    sh_pages_start(&heap->pages, plan.segment, heap->growth.limit);
+    sh_pages_start(&heap->pages, plan.segment, heap->growth.limit, sh_budget_spare(share));
+    sh_survey_allow_guesses(sh_budget_guesses(share));
+    if (plan.huge_pages != SH_HUGE_PAGES_OFF)
+        sh_density_start(plan.segment, heap->growth.limit);
     struct sh_heap_info info = sh_heap_info(heap);
     sh_debug("heap at %p: %s, limit %s, back end %s, pages of %s", info.base,
              sh_size_text(info.size).text, sh_size_text(info.limit).text, info.backend,
@@ -36,6 +40,7 @@ void sh_heap_start(struct sh_heap *heap, const struct sh_job *job, struct sh_hea
 
 void sh_heap_stop(struct sh_heap *heap)
 {
+    sh_density_stop(heap->growth.plan.segment);
     sh_pages_stop(&heap->pages);
     sh_growth_stop(&heap->growth);
     sh_allocator_clear(&heap->allocator);
@@ -77,15 +82,19 @@ static bool provide(struct sh_heap *heap, struct sh_agreement *call, struct sh_r
 {
     if (place.end > heap->growth.own->size && !sh_growth_reach(&heap->growth, call, place.end))
         return false;
-    size_t size = sh_range_size(place), total = heap->allocator.used + size;
-    bool occupied = sh_pages_occupy(&heap->pages, place, zeroed, &call->error);
-    if (occupied && heap->growth.plan.huge_pages != SH_HUGE_PAGES_OFF &&
-        sh_budget_allows_huge(heap->share, size, total, zeroed))
-        sh_pages_make_huge(&heap->pages, place);
-    if (!sh_agree(call, occupied))
+    if (!sh_agree(call, sh_pages_occupy(&heap->pages, place, zeroed, &call->error)))
         return false;
-    warn_if_over_share(heap, call->routine, total);
+    warn_if_over_share(heap, call->routine, heap->allocator.used + sh_range_size(place));
     return true;
+}
+
+/* Collective, ending with a barrier. Memory that any PE keeps idle may be what is lacking. */
+static bool trim_and_provide(struct sh_heap *heap, struct sh_agreement *call, struct sh_range place,
+                             bool zeroed)
+{
+    sh_pages_trim(&heap->pages);
+    sh_agree(call, true);
+    return provide(heap, call, place, zeroed);
 }
 
 static void *refuse(struct sh_heap *heap, struct sh_agreement *call, struct sh_range place,
@@ -107,7 +116,7 @@ void *sh_heap_allocate(struct sh_heap *heap, const char *routine, size_t size, s
     size_t room = with_gap(heap, size);
     sh_agreement_begin(&call, heap->job, routine, digest(SIZE_MAX, room, alignment));
     struct sh_range place = find_place(heap, room, alignment);
-    if (!provide(heap, &call, place, zeroed))
+    if (!provide(heap, &call, place, zeroed) && !trim_and_provide(heap, &call, place, zeroed))
         return refuse(heap, &call, place, size);
     sh_allocator_add(&heap->allocator, place);
     return heap->growth.own->base + place.start;
@@ -158,13 +167,14 @@ void *sh_heap_resize(struct sh_heap *heap, const char *routine, void *block, siz
     sh_allocator_remove(&heap->allocator, old);
     struct sh_range place = find_new_place(heap, old, room);
     /* This changes no contents, so other PEs may use the block until its barrier. */
-    if (!provide(heap, &call, place, false)) {
+    if (!provide(heap, &call, place, false) && !trim_and_provide(heap, &call, place, false)) {
         sh_allocator_add(&heap->allocator, old);
         return refuse(heap, &call, place, size);
     }
     sh_allocator_add(&heap->allocator, place);
     if (place.start != old.start) {
-        memmove(heap->growth.own->base + place.start, block, sh_min(sh_range_size(old), size));
+        size_t kept = sh_min(sh_range_size(old), size);
+        sh_pages_move(&heap->pages, place.start, (struct sh_range){old.start, old.start + kept});
         sh_agree(&call, true);
     }
     sh_pages_vacate(&heap->pages, &heap->allocator, old);

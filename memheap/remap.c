@@ -27,23 +27,31 @@ copy_words(char *copy, struct sh_range all, struct sh_range part, bool with_zero
     }
 }
 
-/* Without the page map, every page is read. */
-static void copy_touched_bss(char *copy, const struct sh_image_data *data, int pagemap, size_t page)
+/* Bits of /proc/self/pagemap. */
+#define IN_USE (UINT64_C(3) << 62) /* present, or swapped out */
+#define FROM_FILE (UINT64_C(1) << 61)
+
+enum { BATCH = 512 };
+
+/* Of initialised data, which must be read, pages that are still the file's are dropped as the copy
+ * goes, so that they are never all resident. Without the page map, every page is read and kept. */
+static void copy_batch(char *copy, const struct sh_image_data *data, struct sh_range batch,
+                       int pagemap, size_t page)
 {
-    enum { BATCH = 512 };
-    const uint64_t present_or_swapped = UINT64_C(3) << 62;
-    for (uintptr_t start = data->bss; start < data->pages.end; start += BATCH * page) {
-        uint64_t entries[BATCH];
-        size_t count = sh_min(BATCH, (data->pages.end - start) / page);
-        size_t bytes = count * sizeof *entries;
-        bool known = syscall(SYS_pread64, pagemap, entries, bytes,
-                             start / page * sizeof *entries) == (long)bytes;
-        for (size_t i = 0; i < count; i++) {
-            struct sh_range one = {start + i * page, start + (i + 1) * page};
-            if (!known || entries[i] & present_or_swapped)
-                copy_words(copy, data->pages, one, false);
-        }
+    uint64_t entries[BATCH];
+    size_t count = sh_range_size(batch) / page, bytes = count * sizeof *entries;
+    bool known = syscall(SYS_pread64, pagemap, entries, bytes,
+                         batch.start / page * sizeof *entries) == (long)bytes;
+    bool is_as_in_file = known && count == BATCH && batch.end <= data->bss;
+    for (size_t i = 0; i < count; i++) {
+        struct sh_range one = {batch.start + i * page, batch.start + (i + 1) * page};
+        if (!known || one.start < data->bss || entries[i] & IN_USE)
+            copy_words(copy, data->pages, one, false);
+        if (known && entries[i] & IN_USE && !(entries[i] & FROM_FILE))
+            is_as_in_file = false;
     }
+    if (is_as_in_file)
+        syscall(SYS_madvise, batch.start, sh_range_size(batch), (long)MADV_DONTNEED);
 }
 
 /* Returns 0 or an error number. */
@@ -56,8 +64,10 @@ static int copy_and_swap(const struct sh_remap *remap, const struct sh_image_dat
     pthread_sigmask(SIG_SETMASK, &all, &before);
 
     char *copy = remap->shm.base + remap->lead;
-    copy_words(copy, data->pages, (struct sh_range){data->pages.start, data->bss}, false);
-    copy_touched_bss(copy, data, pagemap, page);
+    for (uintptr_t start = data->pages.start; start < data->pages.end; start += BATCH * page)
+        copy_batch(copy, data,
+                   (struct sh_range){start, sh_min(start + BATCH * page, data->pages.end)}, pagemap,
+                   page);
     long mapped = syscall(SYS_mmap, data->pages.start, sh_range_size(data->pages),
                           (long)(PROT_READ | PROT_WRITE), (long)(MAP_SHARED | MAP_FIXED),
                           (long)remap->shm.fd, remap->lead);
@@ -112,36 +122,33 @@ bool sh_remap_has_descriptor(const struct sh_remap *remap)
            file.st_ino == remap->inode;
 }
 
-/* The next stretch at or after `from` that has pages. Reading a hole would commit it. */
-static struct sh_range next_data(const struct sh_remap *remap, uintptr_t from)
+struct snapshot {
+    const struct sh_remap *remap;
+    char *copy;
+};
+
+static void copy_run(void *context, struct sh_range run)
 {
-    uintptr_t origin = remap->pages.start - remap->lead;
-    off_t start = lseek(remap->shm.fd, (off_t)(from - origin), SEEK_DATA);
-    if (start < 0 && errno == ENXIO)
-        return (struct sh_range){remap->pages.end, remap->pages.end};
-    off_t end = start < 0 ? -1 : lseek(remap->shm.fd, start, SEEK_HOLE);
-    if (end < 0)
-        return (struct sh_range){from, remap->pages.end};
-    return (struct sh_range){origin + (size_t)start, origin + (size_t)end};
+    const struct snapshot *snapshot = context;
+    struct sh_range all = snapshot->remap->pages;
+    uintptr_t origin = all.start - snapshot->remap->lead;
+    /* With zeros, as valgrind would report the test of a word that the program never set. */
+    copy_words(snapshot->copy, all, (struct sh_range){origin + run.start, origin + run.end}, true);
 }
 
 void *sh_remap_snapshot(const struct sh_remap *remap)
 {
-    struct sh_range all = remap->pages;
-    char *copy = mmap(NULL, sh_range_size(all), PROT_READ | PROT_WRITE,
+    size_t size = sh_range_size(remap->pages);
+    char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (copy == MAP_FAILED)
         return NULL;
-    if (!sh_remap_has_descriptor(remap)) {
-        copy_words(copy, all, all, false);
-        return copy;
-    }
-    for (uintptr_t from = all.start; from < all.end;) {
-        struct sh_range data = next_data(remap, from);
-        /* With zeros, as valgrind would report the test of a word that the program never set. */
-        copy_words(copy, all, sh_range_overlap(data, all), true);
-        from = data.end;
-    }
+    madvise(copy, size, MADV_NOHUGEPAGE); /* or each lone page may cost a huge one */
+    struct sh_shm shm = remap->shm;
+    if (!sh_remap_has_descriptor(remap))
+        shm.fd = -1;
+    sh_shm_visit_touched(&shm, (struct sh_range){remap->lead, remap->lead + size}, copy_run,
+                         &(struct snapshot){remap, copy});
     return copy;
 }
 

@@ -47,7 +47,7 @@ void sh_segments_start(const struct sh_job *job, size_t control_bytes)
     sh_space_make_peers(job->npes);
 
     create_control(control_bytes);
-    sh_globals_start(job);
+    sh_globals_start();
     sh_neighbours_start(job);
     sh_space.npes = (unsigned)job->npes;
 }

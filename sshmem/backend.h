@@ -40,6 +40,19 @@ static inline bool sh_is_pooled(const struct sh_shm *shm)
 /* Fails with the state of the pool, and the remedy. */
 bool sh_fail_pool(size_t size, struct sh_error *error);
 
+/* When the kernel gives shared memory transparent huge pages: in no case, on MADV_COLLAPSE only,
+ * after MADV_HUGEPAGE too, or at any first touch. */
+enum sh_huge_policy {
+    SH_HUGE_POLICY_DENY,
+    SH_HUGE_POLICY_NEVER,
+    SH_HUGE_POLICY_ADVISE,
+    SH_HUGE_POLICY_ALWAYS
+};
+enum sh_huge_policy sh_shared_huge_policy(void);
+
+/* Whether it does so promptly for dense memory. */
+bool sh_shared_memory_turns_huge(void);
+
 /* mapping.c */
 
 /* Maps the extent over its reserved range; `fd` is -1 for anonymous memory. */

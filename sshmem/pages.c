@@ -9,7 +9,9 @@
 #include <linux/magic.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -21,6 +23,7 @@
 #endif
 
 #define POOL_DIRECTORY "/sys/kernel/mm/hugepages/hugepages-2048kB/"
+#define POLICY_FILE "/sys/kernel/mm/transparent_hugepage/shmem_enabled"
 
 struct range {
     char *start;
@@ -41,16 +44,59 @@ static struct range pages_around(const char *start, size_t size, size_t page)
     return (struct range){(char *)first, end - first};
 }
 
-/* 0 if the file cannot be read. */
-static size_t read_count(const char *path)
+struct line {
+    char text[128];
+};
+
+/* Empty if the file cannot be read. */
+static struct line read_line(const char *path)
 {
-    char text[32] = "";
+    struct line line = {""};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return 0;
-    ssize_t length = read(fd, text, sizeof text - 1);
+        return line;
+    if (read(fd, line.text, sizeof line.text - 1) < 0)
+        line.text[0] = '\0';
     close(fd);
-    return length > 0 ? strtoull(text, NULL, 10) : 0;
+    return line;
+}
+
+static size_t read_count(const char *path)
+{
+    return strtoull(read_line(path).text, NULL, 10);
+}
+
+static enum sh_huge_policy read_policy(void)
+{
+    struct line line = read_line(POLICY_FILE);
+    if (strstr(line.text, "[deny]") || prctl(PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) == 1)
+        return SH_HUGE_POLICY_DENY;
+    if (!line.text[0] || strstr(line.text, "[never]"))
+        return SH_HUGE_POLICY_NEVER;
+    return strstr(line.text, "[advise]") ? SH_HUGE_POLICY_ADVISE : SH_HUGE_POLICY_ALWAYS;
+}
+
+enum sh_huge_policy sh_shared_huge_policy(void)
+{
+    static _Atomic int policy = -1;
+    if (policy < 0)
+        policy = (int)read_policy();
+    return (enum sh_huge_policy)policy;
+}
+
+static bool can_collapse(void)
+{
+    static _Atomic int can = -1;
+    if (can < 0)
+        can = madvise(NULL, 0, MADV_COLLAPSE) == 0;
+    return can;
+}
+
+/* Advice is the last resort, because it stays with the addresses, whatever block comes next. */
+static bool relies_on_advice(const struct sh_shm *shm)
+{
+    return !can_collapse() &&
+           (shm->backend->anonymous || sh_shared_huge_policy() == SH_HUGE_POLICY_ADVISE);
 }
 
 struct sh_shm_pool sh_shm_pool(void)
@@ -115,10 +161,15 @@ static bool commit(const struct sh_shm *shm, struct range range)
     return false;
 }
 
+bool sh_shm_can_run_out(const struct sh_shm *shm)
+{
+    return shm->backend->more_room || sh_is_pooled(shm) || overcommit_is_strict();
+}
+
 bool sh_shm_secure(struct sh_shm *shm, size_t offset, size_t size, struct sh_error *error)
 {
     const struct sh_backend *backend = shm->backend;
-    if (!backend->more_room && !sh_is_pooled(shm) && !overcommit_is_strict())
+    if (!sh_shm_can_run_out(shm))
         return true;
     struct range range = pages_around(shm->base + offset, size, shm->key.page_size);
     if (size == 0 || commit(shm, range))
@@ -136,14 +187,14 @@ bool sh_shm_release(struct sh_shm *shm, size_t offset, size_t size)
     if (shm->pinned || could_not_secure_again)
         return false;
     struct range range = pages_within(shm->base + offset, size, shm->key.page_size);
+    if (relies_on_advice(shm))
+        madvise(range.start, range.size, MADV_NOHUGEPAGE);
     int advice = shm->backend->anonymous ? MADV_DONTNEED : MADV_REMOVE;
     return madvise(range.start, range.size, advice) == 0;
 }
 
 static bool collapse(struct range range)
 {
-    if (madvise(range.start, 0, MADV_COLLAPSE) != 0) /* an old kernel: commit nothing in vain */
-        return false;
     /* The kernel passes over a huge page's worth that has no page at all. */
     for (size_t done = 0; done < range.size; done += SH_HUGE_PAGE) {
         if (madvise(range.start + done, sh_page_size(), MADV_POPULATE_WRITE) != 0)
@@ -167,20 +218,35 @@ static bool is_on_disk(const struct sh_shm *shm)
            system.f_type != TMPFS_MAGIC;
 }
 
+bool sh_shm_may_become_huge(const struct sh_shm *shm)
+{
+    if (sh_is_pooled(shm) || shm->pinned || is_on_disk(shm))
+        return false;
+    return relies_on_advice(shm) ||
+           (can_collapse() &&
+            (shm->backend->anonymous || sh_shared_huge_policy() != SH_HUGE_POLICY_DENY));
+}
+
+bool sh_shared_memory_turns_huge(void)
+{
+    enum sh_huge_policy policy = sh_shared_huge_policy();
+    return policy == SH_HUGE_POLICY_ALWAYS || (policy != SH_HUGE_POLICY_DENY && can_collapse());
+}
+
 bool sh_shm_make_huge(struct sh_shm *shm, size_t offset, size_t size)
 {
     struct range range = pages_within(shm->base + offset, size, SH_HUGE_PAGE);
     if (sh_is_pooled(shm) || range.size == 0)
         return true;
-    if (shm->pinned || is_on_disk(shm))
+    if (!sh_shm_may_become_huge(shm))
         return false;
-    /* Where the system's policy is to ask, the first touch then brings a huge page at once. */
-    if (sh_settings.huge_pages != SH_HUGE_PAGES_OFF)
-        madvise(range.start, range.size, MADV_HUGEPAGE);
+    /* The first touch then brings a huge page, and khugepaged joins what was touched before. */
+    if (relies_on_advice(shm))
+        return madvise(range.start, range.size, MADV_HUGEPAGE) == 0;
     if (collapse(range))
         return true;
     static atomic_flag told = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&told))
-        sh_debug("some memory stays on small pages: MADV_COLLAPSE failed: %m");
+        sh_debug("some memory stays on small pages for now: MADV_COLLAPSE failed: %m");
     return false;
 }

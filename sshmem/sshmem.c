@@ -3,7 +3,9 @@
 
 #include "base/machine.h"
 
+#include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static const struct sh_backend *const backends[] = {
@@ -139,6 +141,8 @@ bool sh_shm_attach(struct sh_shm *shm, const struct sh_shm_key *key, int fd, voi
     }
     /* Otherwise every PE's core dump would hold, and first commit, the whole node's memory. */
     madvise(base, key->size, MADV_DONTDUMP);
+    if (sh_settings.huge_pages == SH_HUGE_PAGES_OFF) /* a neighbour's touch may be the first */
+        madvise(base, key->size, MADV_NOHUGEPAGE);
     return true;
 }
 
@@ -184,6 +188,19 @@ bool sh_shm_probe(enum sh_backend_choice backend, enum sh_huge_pages_choice huge
     sh_shm_destroy(&shm);
     munmap(range, 2 * SH_HUGE_PAGE);
     return created;
+}
+
+bool sh_shm_expects_huge(enum sh_backend_choice backend, enum sh_huge_pages_choice huge)
+{
+    if (huge == SH_HUGE_PAGES_OFF || backend == SH_BACKEND_XPMEM) /* which maps small pages */
+        return false;
+    if (huge == SH_HUGE_PAGES_REQUIRE)
+        return true;
+    struct statfs system;
+    if (backend == SH_BACKEND_FILE && statfs(sh_shm_directory(), &system) == 0 &&
+        system.f_type != TMPFS_MAGIC)
+        return (uint32_t)system.f_type == HUGETLBFS_MAGIC;
+    return sh_shared_memory_turns_huge();
 }
 
 bool sh_shm_available(enum sh_backend_choice backend, struct sh_error *error)

@@ -8,6 +8,7 @@
 #define SH_SSHMEM_SSHMEM_H
 
 #include "base/diag.h"
+#include "base/range.h"
 #include "base/settings.h"
 
 #include <stdint.h>
@@ -66,14 +67,36 @@ void sh_shm_abandon(struct sh_shm *shm);
  * leave a part committed, for sh_shm_release. */
 bool sh_shm_secure(struct sh_shm *shm, size_t offset, size_t size, struct sh_error *error);
 
+/* Whether it is such an extent. */
+bool sh_shm_can_run_out(const struct sh_shm *shm);
+
 /* Gives the whole pages (key.page_size) within the range back to the system. If it returns true,
  * they read as zero, and must be secured before their next use. False if pinned. */
 bool sh_shm_release(struct sh_shm *shm, size_t offset, size_t size);
 
 /* Commits the whole SH_HUGE_PAGEs within the range as huge pages, keeping the contents. Returns
- * whether they all are. Needs no pool and no administrator, but Linux 6.1. A neighbour maps such a
- * page whole at its first touch. */
+ * whether they all are. Needs no pool and no administrator. A neighbour maps such a page whole at
+ * its next touch. Before Linux 6.1 it can only advise the kernel, and returns whether it could. */
 bool sh_shm_make_huge(struct sh_shm *shm, size_t offset, size_t size);
+
+/* False where that is needless or sure to fail. */
+bool sh_shm_may_become_huge(const struct sh_shm *shm);
+
+/* Whether neighbours can expect to map dense memory of such an extent by huge pages. */
+bool sh_shm_expects_huge(enum sh_backend_choice backend, enum sh_huge_pages_choice huge);
+
+/* The bytes in memory, of the pages under a range that lies within one SH_HUGE_PAGE. */
+size_t sh_shm_resident(const struct sh_shm *shm, size_t offset, size_t size);
+
+/* Whether a few lines from `offset` on are known not to be all zero. It commits no page. */
+bool sh_shm_is_written(const struct sh_shm *shm, size_t offset);
+
+/* Calls `visit`, in rising order, for stretches of the range outside which all reads as zero: the
+ * pages that any PE has touched or, where the system does not tell, all. It commits no page and
+ * allocates nothing. sh_shm_make_huge must not run on them meanwhile. */
+typedef void sh_shm_visitor(void *context, struct sh_range offsets);
+void sh_shm_visit_touched(const struct sh_shm *shm, struct sh_range range, sh_shm_visitor *visit,
+                          void *context);
 
 /* Whether the back end has the library and the device that it needs, if any. */
 bool sh_shm_available(enum sh_backend_choice backend, struct sh_error *error);

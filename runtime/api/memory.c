@@ -2,6 +2,7 @@
 #include "memheap/heap.h"
 #include "runtime/api/export.h"
 #include "runtime/coll/team.h"
+#include "runtime/job/monitor.h"
 #include "runtime/transfer.h"
 
 /* The barriers of these routines complete the default context's traffic. Updates that other
@@ -18,7 +19,9 @@ static void *allocate(const char *routine, size_t size, size_t alignment, bool z
     if (!size)
         return NULL;
     complete_traffic();
-    return sh_heap_allocate(&sh_state.heap, routine, size, alignment, zeroed);
+    void *block = sh_heap_allocate(&sh_state.heap, routine, size, alignment, zeroed);
+    sh_monitor_note_allocation();
+    return block;
 }
 
 static void *allocate_aligned(const char *routine, size_t alignment, size_t size)
@@ -55,7 +58,9 @@ static void *resize(const char *routine, void *block, size_t size)
     }
     sh_require_init(routine);
     complete_traffic();
-    return sh_heap_resize(&sh_state.heap, routine, block, size);
+    block = sh_heap_resize(&sh_state.heap, routine, block, size);
+    sh_monitor_note_allocation();
+    return block;
 }
 
 SH_API(void *, shmem_malloc, (size_t size))

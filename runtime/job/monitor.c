@@ -1,6 +1,7 @@
 #include "runtime/job/monitor.h"
 
 #include "base/thread.h"
+#include "memheap/survey.h"
 #include "runtime/job/control.h"
 #include "runtime/job/global_exit.h"
 #include "runtime/transfer.h"
@@ -27,7 +28,10 @@ static void *monitor(void *unused)
             return unused;
         sh_global_exit_poll();
         sh_contexts_release_updates();
-        long period_ns = atomic_load(&hastened) ? SESSION_PERIOD_NS : IDLE_PERIOD_NS;
+        sh_pages_age(&sh_state.heap.pages);
+        long period_ns = (long)sh_survey_look(IDLE_PERIOD_NS);
+        if (atomic_load(&hastened) && period_ns > SESSION_PERIOD_NS)
+            period_ns = SESSION_PERIOD_NS;
         syscall(SYS_futex, doorbell, FUTEX_WAIT, rings, &(struct timespec){.tv_nsec = period_ns});
     }
 }
@@ -49,5 +53,11 @@ void sh_monitor_stop(void)
 void sh_monitor_hasten(void)
 {
     if (!atomic_load(&hastened) && !atomic_exchange(&hastened, true))
+        sh_control_ring_doorbell(sh_state.job.me);
+}
+
+void sh_monitor_note_allocation(void)
+{
+    if (sh_survey_take_alarm())
         sh_control_ring_doorbell(sh_state.job.me);
 }

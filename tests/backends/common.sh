@@ -48,7 +48,7 @@ runs_out_with() {
 
 # gets_pages KIND: both PEs' blocks, and their views of each other's, are on that kind of page.
 gets_pages() {
-    passes shm 2 pages.c
+    passes shm 2 pages.c "$1"
     [[ $(sort -u <<<"$OUT") == "own $1, neighbour $1" ]] || fail "expected $1 pages throughout"
 }
 

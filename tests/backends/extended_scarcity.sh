@@ -79,7 +79,7 @@ full_pool() {
 short_pool() {
     use_pool "$1" 12
     export SHMEM_SYMMETRIC_SIZE=17.3m
-    passes shm 2 pages.c
+    passes shm 2 pages.c "$(pages_without_pool)"
     expect_out "^own pool, neighbour $(pages_without_pool)$"
     expect_out "^own $(pages_without_pool), neighbour pool$"
     SYMHEAP_HUGE_PAGES=require stops_with "18 MiB of huge pages.* of 12; raise vm.nr_hugepages"

@@ -69,7 +69,8 @@ static size_t memory_under(const char *block, size_t size)
 static void free_and_reuse(char *block, bool pinned)
 {
     memset(block, 0xff, LARGE);
-    EXPECT(memory_under(block, LARGE) >= LARGE);
+    /* A chunk is unmapped while it turns huge. */
+    EXPECT(memory_under(block, LARGE) >= LARGE / 2);
     shmem_free(block);
     EXPECT_EQUAL(memory_under(block, LARGE) >= LARGE / 2, pinned);
     EXPECT(shmem_calloc(1, LARGE) == block);

@@ -4,6 +4,7 @@
 #include "smaps.h"
 
 #include <shmemx.h>
+#include <unistd.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
 #define SIZE (8 * HUGE_PAGE)
@@ -18,13 +19,17 @@ static const char *kind_of(const char *block)
     return mapping.pooled || mapping.transparent ? "partly-huge" : "small";
 }
 
-int main(void)
+/* Transparent huge pages come some time after the touch, so the argument says if they are due. */
+int main(int argc, char **argv)
 {
+    bool awaits_huge = argc > 1 && strcmp(argv[1], "transparent") == 0;
     shmem_init();
     int me = shmem_my_pe(), right = (me + 1) % shmem_n_pes();
     char *block = shmem_align(HUGE_PAGE, SIZE);
     EXPECT(block);
     memset(block, me + 1, SIZE);
+    while (awaits_huge && smaps_of(block, SIZE).pooled + smaps_of(block, SIZE).transparent < SIZE)
+        usleep(2000);
     static char *address;
     address = block;
     shmem_barrier_all();

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
@@ -53,6 +55,31 @@ static inline size_t resident_shared(void)
     return proc_bytes("/proc/self/status", "RssShmem:") +
            proc_bytes("/proc/self/status", "HugetlbPages:");
 }
+
+/* The bytes under a range of this PE's that any PE has brought into memory. */
+static inline size_t committed(const void *start, size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = (uintptr_t)start % page;
+    size_t count = (lead + size + page - 1) / page, found = 0;
+    unsigned char *pages = malloc(count);
+    EXPECT_EQUAL(syscall(SYS_mincore, (uintptr_t)start - lead, lead + size, pages), 0);
+    for (size_t i = 0; i < count; i++)
+        found += pages[i] & 1;
+    free(pages);
+    return found * page;
+}
+
+static inline void skip(const char *reason)
+{
+    puts(reason);
+    fflush(stdout);
+    shmem_global_exit(77);
+}
+
+/* Waits for what the library does in the background. The job's time limit bounds it. */
+#define AWAIT(condition) \
+    while (!(condition)) \
+    usleep(2000)
 
 /* Collective: put, atomic and get on a symmetric word, around the ring of PEs. */
 static inline void expect_reachable(long *word)

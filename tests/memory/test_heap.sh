@@ -118,14 +118,8 @@ check "unequal back ends are named" unequal_setting SYMHEAP_BACKEND=sysv
 
 check "hello world stays under 20 MiB" stays_small
 check "so it does with a large untouched heap" with SHMEM_SYMMETRIC_SIZE=4g stays_small
-check "a sparse calloc touches nothing" passes shm 1 pages.c calloc_leaves_fresh_pages 1100
-check "without huge pages no calloc touches fresh pages" \
-    with SYMHEAP_HUGE_PAGES=off passes shm 2 pages.c calloc_leaves_fresh_pages 64
 check "a large freed block goes back" passes shm 2 pages.c freed_blocks_go_back $((96 << 20))
 check "many small freed blocks go back" passes shm 1 pages.c freed_blocks_go_back $((64 << 10))
-check "a large block has huge pages, for neighbours too" passes shm 2 pages.c huge_block
-check "large globals have huge pages, for neighbours too" pages huge_global
-check "huge pages can be turned off" with SYMHEAP_HUGE_PAGES=off pages no_huge_pages
 check "pages are bound for their owner's NUMA node" \
     with SYMHEAP_HUGE_PAGES=off pages pages_follow_their_owner
 
