@@ -52,13 +52,15 @@ void sh_wake_sleeper(int pe)
     }
 }
 
-void sh_wake_watcher(int pe, struct sh_range written)
+bool sh_wake_watcher(int pe, struct sh_range written)
 {
     /* A stale or torn range is read only while the watcher arms, when it still polls. */
     struct sh_range watched = {atomic_load_explicit(&watched_by[pe].start, memory_order_relaxed),
                                atomic_load_explicit(&watched_by[pe].end, memory_order_relaxed)};
-    if (sh_range_size(sh_range_overlap(watched, written)))
-        sh_wake_sleeper(pe);
+    if (!sh_range_size(sh_range_overlap(watched, written)))
+        return false;
+    sh_wake_sleeper(pe);
+    return true;
 }
 
 void sh_sleeper_watch(struct sh_range watched)

@@ -40,9 +40,9 @@ SH_INLINE void sh_wake(int pe)
         sh_wake_sleeper(pe);
 }
 
-/* For a PE that has SH_WATCHES: wakes it if it watches any of `written`. Watchers and writers
- * number the bytes in any one way. */
-void sh_wake_watcher(int pe, struct sh_range written);
+/* For a PE that has SH_WATCHES: wakes it if it watches any of `written`, and says whether it does.
+ * Watchers and writers number the bytes in any one way. */
+bool sh_wake_watcher(int pe, struct sh_range written);
 
 /* The rest is for base/wait.c. */
 

@@ -23,7 +23,8 @@ enum {
     POLL_AFTER_TRAFFIC_NS = 100000,
     SHORT_SLEEP_NS = 300000,
     POLL_AFTER_SHORT_SLEEP_NS = 2000000,
-    POLL_WHILE_ARMED_NS = 20000, /* see sleepers.h */
+    LONGEST_STREAM_POLL_NS = 100000000, /* where short sleeps keep coming */
+    POLL_WHILE_ARMED_NS = 20000,        /* see sleepers.h */
     SPIN_WHILE_ARMED_NS = 4000,
 
     SHORTEST_WATCH_GAP_NS = 200000000,
@@ -57,7 +58,7 @@ enum {
     SHUNNING_WAITS = 256,
     SHUNNING_NS = 250000000
 };
-static uint64_t slow_yield_ns = SLOW_YIELD_NS;
+static uint64_t slow_yield_ns = SLOW_YIELD_NS, pes_per_cpu = 1;
 
 static _Thread_local struct history {
     uint64_t long_wait_ns, long_wait_at_ns;
@@ -79,7 +80,8 @@ static void choose_spin_limit(void)
 void sh_wait_set_load(int pes, int cpus)
 {
     sh_wait_crowded = pes > cpus;
-    slow_yield_ns = SLOW_YIELD_NS + TURN_NS * (uint64_t)pes / sh_max((size_t)cpus, 1);
+    pes_per_cpu = ((size_t)pes - 1) / sh_max((size_t)cpus, 1) + 1;
+    slow_yield_ns = SLOW_YIELD_NS + TURN_NS * pes_per_cpu;
     choose_spin_limit();
 }
 
@@ -170,16 +172,28 @@ static void note_traffic(struct sh_wait *wait, uint64_t now, uint64_t poll_ns)
     poll_for(wait, now, poll_ns);
 }
 
-/* Every store to an armed PE calls the library. So one with a core of its own asks to be woken by
- * any, and polls while a stream of them passes. */
-static void arm(struct sh_wait *wait, struct sh_range variables, uint64_t now)
+static void arm(struct sh_wait *wait, struct sh_range variables)
 {
     if (sh_range_size(variables) && !wait->on_variables) {
-        sh_sleeper_watch(sh_wait_crowded ? variables : (struct sh_range){0, SIZE_MAX});
+        sh_sleeper_watch(variables);
         wait->on_variables = true;
     }
     wait->ticket = sh_sleeper_arm(wait->on_variables ? SH_SLEEPS | SH_WATCHES : SH_SLEEPS);
-    poll_for(wait, now, wait->shuns_yield ? SPIN_WHILE_ARMED_NS : POLL_WHILE_ARMED_NS);
+    poll_for(wait, sh_now_ns(), wait->shuns_yield ? SPIN_WHILE_ARMED_NS : POLL_WHILE_ARMED_NS);
+}
+
+/* How long to poll after a wake-up, in case it does not end the wait. */
+static uint64_t poll_after_sleep_ns(struct sh_wait *wait, uint64_t slept_ns)
+{
+    bool did_not_pay = slept_ns < SHORT_SLEEP_NS;
+    if (sh_wait_crowded) /* where polling takes others' time, unless it spares a writer its calls */
+        return did_not_pay && wait->on_variables && !network && !wait->shuns_yield
+                   ? POLL_AFTER_SHORT_SLEEP_NS
+                   : POLL_AFTER_TRAFFIC_NS;
+    size_t doubled_ns = sh_min(2 * (size_t)wait->stream_poll_ns, LONGEST_STREAM_POLL_NS);
+    wait->stream_poll_ns =
+        did_not_pay ? (uint32_t)sh_max(POLL_AFTER_SHORT_SLEEP_NS, doubled_ns) : 0;
+    return sh_max(POLL_AFTER_TRAFFIC_NS, wait->stream_poll_ns);
 }
 
 static void sleep_once(struct sh_wait *wait, uint64_t now)
@@ -190,10 +204,8 @@ static void sleep_once(struct sh_wait *wait, uint64_t now)
     uint64_t woken = sh_now_ns();
     remember(woken - wait->idle_since_ns, woken);
     wait->timed_out = true;
-    if (saw_traffic || sh_sleeper_was_woken(wait->ticket)) {
-        bool did_not_pay = woken - now < SHORT_SLEEP_NS && !sh_wait_crowded;
-        note_traffic(wait, woken, did_not_pay ? POLL_AFTER_SHORT_SLEEP_NS : POLL_AFTER_TRAFFIC_NS);
-    }
+    if (saw_traffic || sh_sleeper_was_woken(wait->ticket))
+        note_traffic(wait, woken, poll_after_sleep_ns(wait, woken - now));
 }
 
 static void poll_once(struct sh_wait *wait, uint64_t now)
@@ -230,7 +242,7 @@ void sh_wait_slowly(struct sh_wait *wait, struct sh_range variables)
     } else if (now < wait->poll_until_ns) {
         poll_once(wait, now);
     } else if (!wait->ticket) {
-        arm(wait, variables, now);
+        arm(wait, variables);
     } else {
         sleep_once(wait, now);
     }
@@ -259,6 +271,21 @@ static uint64_t digest_of_read(const void *address, uint64_t value)
     return (uintptr_t)address ^ (value << 32 | value >> 32);
 }
 
+/* The thread may be working after all, on a value that it reads again and again. So if a yield has
+ * lost it a slice, it keeps the CPU for a part of that. The part is small enough to die away among
+ * PEs that all poll. */
+__attribute__((noinline)) static void give_way(void)
+{
+    static _Thread_local uint64_t keep_until_ns;
+    uint64_t now = sh_now_ns();
+    if (now < keep_until_ns)
+        return;
+    sched_yield();
+    uint64_t back = sh_now_ns();
+    if (back - now > slow_yield_ns)
+        keep_until_ns = back + sh_min((back - now) / (2 * pes_per_cpu), CROWDED_POLL_NS);
+}
+
 /* One read of each window is the sample, so a loop over several flags is seen too. */
 uint64_t sh_wait_after_read(const void *address, uint64_t value)
 {
@@ -273,7 +300,7 @@ uint64_t sh_wait_after_read(const void *address, uint64_t value)
     if (SH_LIKELY(++reads.count % READS_PER_YIELD))
         return value;
     if (reads.repeats >= REPEATS_PER_YIELD)
-        sched_yield();
+        give_way();
     if (reads.repeats >= REPEATS_PER_YIELD || !reads.repeated)
         reads.repeats = 0;
     reads.sample = read;

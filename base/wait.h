@@ -26,8 +26,9 @@ struct sh_wait {
     uint64_t idle_since_ns;
     uint64_t poll_until_ns;
     uint64_t watched_at_ns;
-    uint32_t ticket;  /* 0 unless armed */
-    bool unannounced; /* nobody will wake it, so it looks often */
+    uint32_t stream_poll_ns; /* the last poll after a sleep that did not pay */
+    uint32_t ticket;         /* 0 unless armed */
+    bool unannounced;        /* nobody will wake it, so it looks often */
     bool on_variables, timed_out, shuns_yield;
     bool pe_has_left; /* for the watcher */
 };

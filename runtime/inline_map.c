@@ -34,7 +34,8 @@ void sh_inline_map_open(void)
                  sh_space.npes);
         return;
     }
-    shmem_symheap_stores = (struct shmem_symheap_store_table){sh_space.npes, sh_sleepers};
+    shmem_symheap_stores =
+        (struct shmem_symheap_store_table){.__npes = sh_space.npes, .__sleepers = sh_sleepers};
     shmem_symheap_map = (struct shmem_symheap_table){
         .__npes = sh_wait_is_crowded() ? 0 : sh_space.npes, /* only the library can see polling */
         .__nothing_pending = !sh_state.networked,

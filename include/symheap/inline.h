@@ -21,7 +21,7 @@ struct shmem_symheap_table {
 
 /* For the routines that a program cannot poll with. They may be inline when the others are not. */
 struct shmem_symheap_store_table {
-    unsigned __npes;
+    unsigned __npes, __unused_bits;
     const unsigned *__sleepers; /* by PE; bit 1 asks that a store be announced */
 };
 
@@ -47,6 +47,10 @@ const struct shmem_symheap_view (*SHMEM_SYMHEAP_SET_ONCE shmem_symheap_views)[4]
 #pragma GCC diagnostic push
 #ifdef __cplusplus
 #pragma GCC diagnostic ignored "-Wold-style-cast"
+#endif
+#ifdef __clang__
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wreserved-identifier"
 #endif
 
 #define SHMEM_SYMHEAP_GNU_INLINE extern __inline __attribute__((__gnu_inline__, __artificial__))
@@ -88,29 +92,31 @@ shmem_symheap_stored(const void *__dest, size_t __bytes, int __pe)
         shmem_symheap_announce(__dest, __bytes, __pe);
 }
 
+/* Clang would take a GNU inline definition for a recursive one, and in C++ would not let a profiler
+ * define the name again. So it gets an overload, which the object's attribute makes the choice for
+ * every call and for nothing else. In C++ its last parameters hide it from deduction. */
 #if !defined(__clang__)
 #define SHMEM_SYMHEAP_STAND_IN SHMEM_SYMHEAP_GNU_INLINE
-#define SHMEM_SYMHEAP_OBJECT(name) name
-#define SHMEM_SYMHEAP_SYMBOL(name) "shmem_" #name
+#define SHMEM_SYMHEAP_PARAMETERS(pointer, object, ...) (pointer object, __VA_ARGS__)
 #elif !defined(__cplusplus)
-/* Clang drops an inline definition that seems to call itself. It strips this mark only later. */
-#define SHMEM_SYMHEAP_STAND_IN SHMEM_SYMHEAP_GNU_INLINE
-#define SHMEM_SYMHEAP_OBJECT(name) name
-#define SHMEM_SYMHEAP_SYMBOL(name) "\01shmem_" #name
+#define SHMEM_SYMHEAP_STAND_IN \
+    SHMEM_SYMHEAP_GNU_INLINE __attribute__((__always_inline__, __overloadable__))
+#define SHMEM_SYMHEAP_PARAMETERS(pointer, object, ...) \
+    (pointer const object __attribute__((__pass_object_size__(0))), __VA_ARGS__)
 #else
-/* Clang's C++ would not let a profiler define the name again. So this is an overload, which the
- * attribute makes the choice for every call, and for nothing else. */
 #define SHMEM_SYMHEAP_STAND_IN \
     extern "C++" inline __attribute__((__always_inline__, __artificial__))
-#define SHMEM_SYMHEAP_OBJECT(name) const name __attribute__((__pass_object_size__(0)))
-#define SHMEM_SYMHEAP_SYMBOL(name) "shmem_" #name
+#define SHMEM_SYMHEAP_PARAMETERS(pointer, object, ...)                           \
+    (pointer const object __attribute__((__pass_object_size__(0))), __VA_ARGS__, \
+     shmem_symheap_view = shmem_symheap_view(), ...)
 #endif
 
 /* clang-format off */
 #define SHMEM_SYMHEAP_INLINE_START(result, name, pointer, object, ...) \
     SHMEM_SYMHEAP_API result shmem_symheap_call_##name(pointer, __VA_ARGS__) \
-        __asm__(SHMEM_SYMHEAP_SYMBOL(name)); \
-    SHMEM_SYMHEAP_STAND_IN result shmem_##name(pointer SHMEM_SYMHEAP_OBJECT(object), __VA_ARGS__)
+        __asm__("shmem_" #name); \
+    SHMEM_SYMHEAP_STAND_IN result shmem_##name \
+    SHMEM_SYMHEAP_PARAMETERS(pointer, object, __VA_ARGS__)
 
 #define SHMEM_SYMHEAP_INLINE_RMA(name, T, unused) \
     SHMEM_SYMHEAP_INLINE_START(void, name##_p, T *, __dest, T __value, int __pe) \

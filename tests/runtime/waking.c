@@ -13,7 +13,7 @@
 
 enum { WORDS = 16, LAST = WORDS - 1, LARGE = 1 << 15, SYSCALL_ARGUMENTS = 6 };
 
-static long globals[WORDS], *words, sleeps, one = 1;
+static long globals[WORDS], *words = globals, sleeps, one = 1;
 static uint64_t signal_word;
 static _Thread_local const char *awaited;
 
@@ -74,14 +74,20 @@ static void update_in_a_session(shmem_ctx_t context)
     shmem_ctx_session_stop(context);
 }
 
-__attribute__((hot)) static void stores(void)
+__attribute__((hot)) static void inline_stores(void)
 {
-    static const long ones[WORDS] = {[1] = 1, [LAST] = 1};
-    long fetched, *last = &words[LAST];
+    long *last = &words[LAST];
     WAKES(shmem_long_p(last, 1, 1), WAIT);
     WAKES(shmem_char_p((char *)last + 5, 1, 1), WAIT);
     WAKES(shmem_long_atomic_fetch_add(last, 1, 1), WAIT);
     WAKES(shmem_long_atomic_fetch_inc(last, 1), WAIT);
+}
+
+static void stores(void)
+{
+    static const long ones[WORDS] = {[1] = 1, [LAST] = 1};
+    long fetched, *last = &words[LAST];
+    inline_stores();
     WAKES(shmem_long_put(words, ones, WORDS, 1), WAIT);
     WAKES(shmem_long_put_nbi(last, &one, 1, 1), WAIT);
     WAKES(shmem_long_iput(words, ones, LAST, 1, 2, 1), WAIT);
@@ -97,22 +103,16 @@ __attribute__((hot)) static void stores(void)
     shmem_quiet();
 }
 
-static void on_globals(void)
-{
-    words = globals;
-    stores();
-}
-
 static void on_the_heap(void)
 {
     words = shmem_malloc(sizeof globals);
     stores();
+    words = globals;
 }
 
 static void waits(void)
 {
     size_t indices[WORDS];
-    words = globals;
     WAKES(shmem_long_p(&words[LAST], 1, 1),
           shmem_long_wait_until_any(words, WORDS, NULL, SHMEM_CMP_NE, 0));
     WAKES(shmem_long_p(&words[LAST], 1, 1),
@@ -130,7 +130,6 @@ static void team_contexts(void)
 {
     shmem_team_t reversed;
     shmem_ctx_t context;
-    words = globals;
     EXPECT(!shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, -1, 2, NULL, 0, &reversed));
     if (me < 2)
         EXPECT(!shmem_team_create_ctx(reversed, 0, &context));
@@ -144,7 +143,6 @@ static void team_contexts(void)
 static void locks(void)
 {
     static long lock;
-    words = globals;
     if (me == 0)
         shmem_set_lock(&lock);
     WAKES(shmem_clear_lock(&lock), (shmem_set_lock(&lock), shmem_clear_lock(&lock)));
@@ -155,7 +153,6 @@ static void locks(void)
 static void collectives(void)
 {
     static long psync[SHMEM_SYNC_SIZE], source[LARGE], dest[LARGE];
-    words = globals;
     WAKES_FROM(shmem_barrier_all());
     WAKES_FROM(shmem_barrier(0, 0, npes, psync));
     WAKES_FROM(shmem_long_sum_reduce(SHMEM_TEAM_WORLD, dest, source, 1));
@@ -178,7 +175,6 @@ static void *wait_for_first(void *unused)
 static void threads(void)
 {
     pthread_t thread;
-    words = globals;
     begin("a store of this PE's other thread");
     if (me == 0) {
         await_sleeps(2);
@@ -191,10 +187,8 @@ static void threads(void)
     awaited = NULL;
 }
 
-/* Only on a crowded host, where a PE that woke for each would take the writer's CPU. */
 static void other_stores(void)
 {
-    words = globals;
     begin("the last store");
     if (me == 0) {
         for (int i = 0; i < 100; i++, sched_yield())
@@ -207,17 +201,27 @@ static void other_stores(void)
     awaited = NULL;
 }
 
+static void stream(void)
+{
+    begin("a stream of stores");
+    if (me == 0) {
+        for (long i = 0; i < LARGE; i++)
+            shmem_long_p(&words[0], i, 1);
+        await_sleeps(2);
+        shmem_long_p(&words[LAST], 1, 1);
+    } else if (me == 1) {
+        WAIT;
+    }
+    awaited = NULL;
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"globals", on_globals},
-        {"heap", on_the_heap},
-        {"waits", waits},
-        {"teams", team_contexts},
-        {"locks", locks},
-        {"threads", threads},
-        {"collectives", collectives},
-        {"other-stores", other_stores},
+        {"inline", inline_stores}, {"globals", stores},          {"heap", on_the_heap},
+        {"waits", waits},          {"teams", team_contexts},     {"locks", locks},
+        {"threads", threads},      {"collectives", collectives}, {"other-stores", other_stores},
+        {"stream", stream},
     };
     (void)argc;
     return run_scenarios(scenarios, LENGTH(scenarios), argv);

@@ -144,6 +144,18 @@ static void a_busy_process_gets_few_slices(void **state)
     }
 }
 
+static void a_loop_that_rereads_keeps_a_share_of_the_cpu(void **state)
+{
+    (void)state;
+    enum { READS = 1000000, READ_COST = 5 };
+    start(4, true);
+    rivals_slice_ns = 3 * MS;
+    uint64_t began_ns = now_ns;
+    for (int i = 0; i < READS; i++, now_ns += READ_COST)
+        sh_wait_after_read(&now_ns, 0);
+    assert_in_range(now_ns - began_ns, 2 * READS * READ_COST, 6 * READS * READ_COST);
+}
+
 static void a_long_step_among_short_ones_changes_nothing(void **state)
 {
     (void)state;
@@ -184,6 +196,7 @@ int main(void)
         cmocka_unit_test(polling_stops_once_it_has_not_paid),
         cmocka_unit_test(a_crowded_host_polls_briefly),
         cmocka_unit_test(a_busy_process_gets_few_slices),
+        cmocka_unit_test(a_loop_that_rereads_keeps_a_share_of_the_cpu),
         cmocka_unit_test(a_long_step_among_short_ones_changes_nothing),
         cmocka_unit_test(a_plain_store_is_noticed_soon),
         cmocka_unit_test(lateness_dies_away_round_a_ring_of_plain_stores),
