@@ -49,7 +49,7 @@ static struct timespec duration(uint64_t ns)
 
 static void wake_waiters(void)
 {
-    /* Sequentially consistent, as is the sleeper's side, so that one of the two sees the other. */
+    /* A waiter that arms just now sees the count instead: see base/sleepers.h. */
     atomic_fetch_add(&events, 1);
     sh_wake(sh_network.job->me);
 }
