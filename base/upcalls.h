@@ -1,7 +1,7 @@
 /* The hooks through which waiting and dying reach the layers above. Because of them, a caller of
- * sh_wait_pause, sh_wait_after_failed_test, sh_wait_after_atomic_read or sh_die holds none of the
- * library's locks, other than those that docs/architecture.md exempts. base/job.h has the hooks of
- * the job. */
+ * sh_wait_pause, sh_polling_after_failed_test, sh_polling_after_atomic_read or sh_die holds none of
+ * the library's locks, other than those that docs/architecture.md exempts. base/job.h has the hooks
+ * of the job. */
 #ifndef SH_BASE_UPCALLS_H
 #define SH_BASE_UPCALLS_H
 

@@ -9,10 +9,6 @@
 enum {
     SPINS = 512,
     POLLS_PER_YIELD = 512, /* of the network in a row, so that no yield falls within a round trip */
-    FAILED_TESTS_PER_YIELD = 16,
-    READS_PER_YIELD = 1024, /* a few microseconds; a loop over more words is not seen to poll */
-    REPEATS_PER_YIELD = 16, /* so that passes over a small table seldom pay for one */
-    READS_PER_POLL = 64,    /* of the network, which takes about as long as they do */
 
     /* A wake-up takes up to 100 us, so a PE with a core of its own polls for twice as long as its
      * recent waits took. Others poll for about as long as balanced PEs take turns. */
@@ -41,7 +37,8 @@ struct timer {
 static const struct timer runtime_timer = {2, 10000000, 100000000};
 /* The program may also store plainly: through shmem_ptr, from another thread, or by the first
  * release's inline routines. */
-static const struct timer variables_timer = {32, 2000000, 50000000};
+enum { VARIABLES_TIMER_NS = 2000000 };
+static struct timer variables_timer = {32, VARIABLES_TIMER_NS, 50000000};
 /* Once it is seen to. Round a ring, each PE waits for the sum of all the others' delays, so the
  * share must be well below one in their number. */
 static struct timer plain_store_timer = {32, 20000, 50000000};
@@ -58,7 +55,7 @@ enum {
     SHUNNING_WAITS = 256,
     SHUNNING_NS = 250000000
 };
-static uint64_t slow_yield_ns = SLOW_YIELD_NS, pes_per_cpu = 1;
+struct sh_wait_load sh_wait_load = {1, SLOW_YIELD_NS};
 
 static _Thread_local struct history {
     uint64_t long_wait_ns, long_wait_at_ns;
@@ -80,8 +77,10 @@ static void choose_spin_limit(void)
 void sh_wait_set_load(int pes, int cpus)
 {
     sh_wait_crowded = pes > cpus;
-    pes_per_cpu = ((size_t)pes - 1) / sh_max((size_t)cpus, 1) + 1;
-    slow_yield_ns = SLOW_YIELD_NS + TURN_NS * pes_per_cpu;
+    size_t pes_per_cpu = ((size_t)pes - 1) / sh_max((size_t)cpus, 1) + 1;
+    sh_wait_load = (struct sh_wait_load){pes_per_cpu, SLOW_YIELD_NS + TURN_NS * pes_per_cpu};
+    /* Or hundreds of sleepers would fill the CPU with their expiries. */
+    variables_timer.shortest_ns = sh_max(VARIABLES_TIMER_NS, TURN_NS * pes_per_cpu);
     choose_spin_limit();
 }
 
@@ -129,7 +128,7 @@ static void yield(const struct sh_wait *wait, uint64_t now)
     sched_yield();
     uint64_t back = sh_now_ns();
     /* Within a long wait, somebody's brief use of the CPU is no sign. */
-    if (back - now < sh_max(slow_yield_ns, now - wait->idle_since_ns))
+    if (back - now < sh_max(sh_wait_load.slow_yield_ns, now - wait->idle_since_ns))
         return;
     history.slow_yield_weight += SLOW_YIELD_WEIGHT;
     if (history.slow_yield_weight > TOLERATED_WEIGHT) {
@@ -257,71 +256,7 @@ void sh_wait_end_slowly(const struct sh_wait *wait)
     sh_sleeper_unwatch();
 }
 
-void sh_wait_after_failed_test(void)
+bool sh_wait_serve_network(void)
 {
-    static _Thread_local unsigned failures;
-    if (network && network->poll(sh_now_ns(), false))
-        return;
-    if (sh_wait_crowded && ++failures % FAILED_TESTS_PER_YIELD == 0)
-        sched_yield();
-}
-
-static uint64_t digest_of_read(const void *address, uint64_t value)
-{
-    return (uintptr_t)address ^ (value << 32 | value >> 32);
-}
-
-/* The thread may be working after all, on a value that it reads again and again. So if a yield has
- * lost it a slice, it keeps the CPU for a part of that. The part is small enough to die away among
- * PEs that all poll. */
-__attribute__((noinline)) static void give_way(void)
-{
-    static _Thread_local uint64_t keep_until_ns;
-    uint64_t now = sh_now_ns();
-    if (now < keep_until_ns)
-        return;
-    sched_yield();
-    uint64_t back = sh_now_ns();
-    if (back - now > slow_yield_ns)
-        keep_until_ns = back + sh_min((back - now) / (2 * pes_per_cpu), CROWDED_POLL_NS);
-}
-
-/* One read of each window is the sample, so a loop over several flags is seen too. */
-uint64_t sh_wait_after_read(const void *address, uint64_t value)
-{
-    static _Thread_local struct {
-        uint64_t sample;
-        unsigned count, repeats;
-        bool repeated;
-    } reads __attribute__((tls_model("initial-exec")));
-    uint64_t read = digest_of_read(address, value);
-    if (SH_UNLIKELY(read == reads.sample))
-        reads.repeats++, reads.repeated = true;
-    if (SH_LIKELY(++reads.count % READS_PER_YIELD))
-        return value;
-    if (reads.repeats >= REPEATS_PER_YIELD)
-        give_way();
-    if (reads.repeats >= REPEATS_PER_YIELD || !reads.repeated)
-        reads.repeats = 0;
-    reads.sample = read;
-    reads.repeated = false;
-    return value;
-}
-
-uint64_t sh_wait_after_atomic_read(const void *address, uint64_t value)
-{
-    static _Thread_local struct {
-        uint64_t sample;
-        unsigned count;
-        bool repeated;
-    } reads __attribute__((tls_model("initial-exec")));
-    uint64_t read = digest_of_read(address, value);
-    reads.repeated |= read == reads.sample;
-    if (SH_UNLIKELY(++reads.count % READS_PER_POLL == 0)) {
-        if (reads.repeated && network)
-            network->poll(sh_now_ns(), false);
-        reads.sample = read;
-        reads.repeated = false;
-    }
-    return sh_wait_crowded ? sh_wait_after_read(address, value) : value;
+    return network && network->poll(sh_now_ns(), false);
 }

@@ -67,9 +67,6 @@ SH_INLINE void sh_wait_pause(struct sh_wait *wait)
     sh_wait_pause_on(wait, (struct sh_range){0});
 }
 
-/* For a test routine that found nothing: its caller is probably looping on it. */
-void sh_wait_after_failed_test(void);
-
 /* Whether this host has more PEs than CPUs for them. If so, spinning only delays the awaited PE. */
 extern SH_HIDDEN bool sh_wait_crowded;
 void sh_wait_set_load(int pes, int cpus);
@@ -79,13 +76,13 @@ SH_INLINE bool sh_wait_is_crowded(void)
     return SH_UNLIKELY(sh_wait_crowded);
 }
 
-/* For a crowded host, after a read of mapped memory: yields now and then if the thread keeps
- * finding the same values in the same places. Returns `value`, so that a call can be a jump. */
-uint64_t sh_wait_after_read(const void *address, uint64_t value);
+extern SH_HIDDEN struct sh_wait_load {
+    uint64_t pes_per_cpu;
+    uint64_t slow_yield_ns; /* a yield that takes longer went to a busy process */
+} sh_wait_load;
 
-/* The same after an atomic that changed nothing, and then it also serves the network. Only needed
- * where waits do more than spin. */
-uint64_t sh_wait_after_atomic_read(const void *address, uint64_t value);
+/* Polls the network once, if there is one, and returns whether anything has happened. */
+bool sh_wait_serve_network(void);
 
 SH_INLINE bool sh_wait_only_spins(void)
 {

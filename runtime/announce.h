@@ -3,8 +3,8 @@
 #ifndef SH_RUNTIME_ANNOUNCE_H
 #define SH_RUNTIME_ANNOUNCE_H
 
+#include "base/polling.h"
 #include "base/sleepers.h"
-#include "base/wait.h"
 #include "memheap/space.h"
 #include "transports/engine/local.h"
 
@@ -27,14 +27,14 @@ SH_INLINE void sh_announce(const void *dest, size_t bytes, int pe)
 
 SH_INLINE uint64_t sh_after_read(const void *mapped, uint64_t value)
 {
-    return sh_wait_is_crowded() ? sh_wait_after_read(mapped, value) : value;
+    return sh_wait_is_crowded() ? sh_polling_after_read(mapped, value) : value;
 }
 
 /* A larger get is taken for data, and not for a look at flags. */
 SH_INLINE void sh_after_get(const void *mapped, size_t bytes)
 {
     if (sh_wait_is_crowded() && bytes <= 4 * SH_CACHE_LINE)
-        sh_wait_after_read(mapped, 0);
+        sh_polling_after_read(mapped, 0);
 }
 
 /* Programs poll with any atomic that leaves the word as it was. */
@@ -61,7 +61,7 @@ SH_INLINE uint64_t sh_after_fetch(const void *word, const void *mapped, struct s
                                   uint64_t fetched, int pe)
 {
     if (!sh_atomic_changed(atomic, fetched))
-        return sh_wait_only_spins() ? fetched : sh_wait_after_atomic_read(mapped, fetched);
+        return sh_wait_only_spins() ? fetched : sh_polling_after_atomic_read(mapped, fetched);
     return sh_sleeper_has(pe, SH_WATCHES) ? sh_announce_fetched_slowly(word, fetched, pe) : fetched;
 }
 

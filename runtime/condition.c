@@ -1,5 +1,6 @@
 #include "runtime/condition.h"
 
+#include "base/polling.h"
 #include "base/wait.h"
 #include "runtime/transfer.h"
 
@@ -69,7 +70,7 @@ SH_INLINE bool persist(const struct sh_conditions *c, struct sh_wait *wait)
     if (c->block)
         sh_wait_pause_on(wait, sh_numbers_of(place, c->count * c->width));
     else
-        sh_wait_after_failed_test();
+        sh_polling_after_failed_test();
     return c->block;
 }
 

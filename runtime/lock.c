@@ -3,6 +3,7 @@
  * its own memory. PEs are stored as their number plus one. */
 #include "runtime/lock.h"
 
+#include "base/polling.h"
 #include "base/sleepers.h"
 #include "base/wait.h"
 #include "runtime/transfer.h"
@@ -112,7 +113,7 @@ bool sh_lock_try(const char *routine, long *word)
             return true;
         give_up_place(&lock);
     }
-    sh_wait_after_failed_test();
+    sh_polling_after_failed_test();
     return false;
 }
 

@@ -1,5 +1,5 @@
 /* Signalling operations. */
-#include "base/wait.h"
+#include "base/polling.h"
 #include "runtime/api/export.h"
 #include "runtime/condition.h"
 #include "runtime/transfer.h"
@@ -52,7 +52,7 @@ SH_API(uint64_t, shmem_signal_fetch, (const uint64_t *sig_addr))
     sh_require_init(SH_ROUTINE);
     /* Programs poll with this routine. */
     sh_contexts_release_updates();
-    sh_wait_after_failed_test();
+    sh_polling_after_failed_test();
     /* Acquires, so that the payload is visible once its signal is. */
     return __atomic_load_n(sig_addr, __ATOMIC_ACQUIRE);
 }

@@ -1,6 +1,7 @@
 /* When a waiter polls and when it sleeps, on a clock that only this file advances. */
 #include "base/wait.h"
 #include "base/machine.h"
+#include "base/polling.h"
 #include "base/sleepers.h"
 
 #include <linux/futex.h>
@@ -152,7 +153,7 @@ static void a_loop_that_rereads_keeps_a_share_of_the_cpu(void **state)
     rivals_slice_ns = 3 * MS;
     uint64_t began_ns = now_ns;
     for (int i = 0; i < READS; i++, now_ns += READ_COST)
-        sh_wait_after_read(&now_ns, 0);
+        sh_polling_after_read(&now_ns, 0);
     assert_in_range(now_ns - began_ns, 2 * READS * READ_COST, 6 * READS * READ_COST);
 }
 
