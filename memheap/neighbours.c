@@ -178,16 +178,9 @@ static void open_views(enum sh_segment segment)
 void sh_neighbours_start(const struct sh_job *started)
 {
     job = started;
-    sh_handover_start(job);
     open_row(SH_SEGMENT_CONTROL, sh_space.own[SH_SEGMENT_CONTROL].size);
     offer_and_map(SH_SEGMENT_CONTROL, 0, job->exchange_on_host);
     open_views(SH_SEGMENT_CONTROL);
-}
-
-void sh_neighbours_stop(void)
-{
-    sh_neighbours_unmap(SH_SEGMENT_CONTROL);
-    sh_handover_stop();
 }
 
 static void job_barrier(void)

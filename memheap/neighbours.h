@@ -8,7 +8,6 @@
 /* Collective over the host, through the launcher. Maps the neighbours' control segments. Here and
  * in sh_neighbours_map, a neighbour that cannot be mapped is left to the network. */
 void sh_neighbours_start(const struct sh_job *job);
-void sh_neighbours_stop(void);
 
 /* Collective, through job->agree_max. Maps each neighbour's extents, with room for the segment to
  * reach `capacity`. */

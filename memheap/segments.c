@@ -63,7 +63,7 @@ void sh_segments_stop(void)
     sh_space.npes = 0;
     sh_neighbours_unmap(SH_SEGMENT_GLOBALS);
     sh_neighbours_unmap(SH_SEGMENT_MORE_GLOBALS);
-    sh_neighbours_stop();
+    sh_neighbours_unmap(SH_SEGMENT_CONTROL);
     sh_globals_stop();
     destroy_control();
 }

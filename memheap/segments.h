@@ -4,8 +4,9 @@
 
 #include "memheap/space.h"
 
-/* Collective over the host. Creates a zeroed control segment, and maps those of the node's PEs
- * where it can. Must not call job->agree_max. `job` outlives sh_segments_stop. */
+/* Collective over the host, after sh_handover_start. Creates a zeroed control segment, and maps
+ * those of the node's PEs where it can. Must not call job->agree_max. `job` outlives
+ * sh_segments_stop. */
 void sh_segments_start(const struct sh_job *job, size_t control_bytes);
 
 /* Collective, once the PEs are known to run one program. Maps the node's globals where it can. */

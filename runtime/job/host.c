@@ -17,16 +17,13 @@ struct greeting {
 
 static struct sh_host_facts facts;
 
-void sh_host_choose_node(struct sh_job *job)
+static void choose_node(struct sh_job *job)
 {
     int size = sh_settings.pes_per_node ? sh_settings.pes_per_node : job->host_size;
     job->node_rank = job->host_rank % size;
     int first = job->host_rank - job->node_rank;
     job->node_pes = job->host_pes + first;
     job->node_size = job->host_size - first < size ? job->host_size - first : size;
-    if (job->host_rank == 0 && job->host_size > 1)
-        job->publish(GREETING_NAME, &(struct greeting){sh_settings.pes_per_node},
-                     sizeof(struct greeting));
 }
 
 static void require_settings_of_first(const char *routine, const struct sh_job *job)
@@ -42,22 +39,40 @@ static void require_settings_of_first(const char *routine, const struct sh_job *
     free(greeting);
 }
 
-void sh_host_report(const char *routine, const struct sh_job *job)
+void sh_host_meet(const char *routine, struct sh_job *job)
 {
+    choose_node(job);
+    struct greeting greeting = {sh_settings.pes_per_node};
+    if (job->host_rank == 0 && job->host_size > 1)
+        job->publish(GREETING_NAME, &greeting, sizeof greeting);
+    sh_handover_start(job);
     if (job->host_rank > 0)
         require_settings_of_first(routine, job);
-    facts.lacks_control = !sh_segment_is_mapped_on_node(SH_SEGMENT_CONTROL);
+    facts = (struct sh_host_facts){0};
     if (sched_getaffinity(0, sizeof facts.cpus, &facts.cpus) != 0)
         memset(&facts.cpus, 0xff, sizeof facts.cpus); /* more CPUs than the set can hold */
     sh_handover_pool(&facts);
 }
 
-bool sh_host_conclude(const struct sh_job *job)
+void sh_host_take_stock(const struct sh_job *job)
 {
+    facts.lacks_control = !sh_segment_is_mapped_on_node(SH_SEGMENT_CONTROL);
     sh_handover_pool(&facts);
     int cpus = CPU_COUNT(&facts.cpus), quota = sh_machine_cpu_quota();
     sh_wait_set_load(job->host_size, quota < cpus ? quota : cpus);
     sh_debug("%d PEs on this host, %d in this node; %s", job->host_size, job->node_size,
              sh_wait_is_crowded() ? "too few CPUs, so waits yield at once" : "waits spin first");
-    return job->node_size == 1 || !facts.lacks_control;
+}
+
+bool sh_host_shares_control(const struct sh_job *job)
+{
+    if (job->node_size == 1)
+        return true;
+    sh_handover_pool(&facts);
+    return !facts.lacks_control;
+}
+
+void sh_host_leave(void)
+{
+    sh_handover_stop();
 }

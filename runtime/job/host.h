@@ -6,15 +6,18 @@
 
 #include <stdbool.h>
 
-/* Fills in the job's node. Before sh_segments_start. */
-void sh_host_choose_node(struct sh_job *job);
+/* Collective over the host, before sh_segments_start. Fills in the job's node, and starts the
+ * handover of memory. */
+void sh_host_meet(const char *routine, struct sh_job *job);
 
-/* After sh_segments_start: tells the host what this PE has found. */
-void sh_host_report(const char *routine, const struct sh_job *job);
+/* After sh_segments_start, whose fence all have reached by now, and before any thread that waits.
+ * Tells the waits how loaded the host is, and the host what this PE could map. */
+void sh_host_take_stock(const struct sh_job *job);
 
-/* Once all of the host's PEs have reported. Tells the waits whether the host is crowded, and
- * returns whether the node's PEs have all mapped each other's control segments, alike on each of
- * them. */
-bool sh_host_conclude(const struct sh_job *job);
+/* Once all of the host's PEs have taken stock: whether those of the node have all mapped each
+ * other's control segments. The answer is the same on each of them. */
+bool sh_host_shares_control(const struct sh_job *job);
+
+void sh_host_leave(void);
 
 #endif

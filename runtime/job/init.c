@@ -53,14 +53,14 @@ static void start_network(void)
 
 /* Takes the one fence of the whole job, unless a mapping has failed within its only node. Returns
  * whether the node's PEs share their control segments. */
-static bool meet_job(const char *routine, const struct sh_job *job)
+static bool meet_job(const struct sh_job *job)
 {
-    sh_host_report(routine, job);
+    sh_host_take_stock(job);
     if (job->node_size < job->npes)
         start_network();
     else
         job->exchange_on_host();
-    bool shares_control = sh_host_conclude(job);
+    bool shares_control = sh_host_shares_control(job);
     if (!shares_control && !sh_state.networked)
         start_network();
     return shares_control;
@@ -113,13 +113,13 @@ static void start(const char *routine, bool is_profiled)
     sh_pmix_connect(routine, job);
     job->agree_max = sh_world_agree_max;
     load_settings(routine);
-    sh_host_choose_node(job);
+    sh_host_meet(routine, job);
 
     /* The control segment comes first: with it the collectives work, and they settle the rest. */
     sh_segments_start(job, sh_control_bytes(job->npes));
     sh_control_share_sleepers();
     sh_contexts_start();
-    sh_teams_start(sh_control_team_area(), meet_job(routine, job));
+    sh_teams_start(sh_control_team_area(), meet_job(job));
     require_one_program(routine);
     sh_segments_share_globals();
     sh_heap_start(&sh_state.heap, job, sh_heap_plan_from_settings());
@@ -143,6 +143,7 @@ static void stop(void)
     sh_wait_set_watcher(NULL);
     sh_teams_stop();
     sh_heap_stop(&sh_state.heap);
+    sh_host_leave();
     sh_segments_stop();
     sh_pmix_note_idle();
     sh_state.was_finalized = true;

@@ -9,7 +9,7 @@ on_one_node() {
     can_count
     capture "$1" shm "$2" "$(costs_program)" finalize
     expect_status 0
-    expect_most init connection 8 8
+    expect_most init connection 9 9
     expect_most init look-up 2 2
     expect_most init job-fence 3 3
     expect_most growth connection 2 2
@@ -22,7 +22,7 @@ on_several_nodes() {
     can_count
     capture job mixed "$1" "$(costs_program)" finalize
     expect_status 0
-    expect_most init connection 8 8
+    expect_most init connection 9 9
     expect_most init job-fence 3 3
     expect_most growth connection 2 2
     expect_most finalize job-fence 1 1

@@ -58,7 +58,7 @@ fences_once() {
     expect_quiet_success
     expect_most init job-fence 1 1
     expect_most init fence-member "$3" "$3"
-    expect_most init connection 8 8
+    expect_most init connection 9 9
     expect_most finalize job-fence 1 1
     capture across "$1" "$2" "${@:4}" "$(costs_program)" exit
     expect_status 7
