@@ -1,4 +1,6 @@
 noinst_LTLIBRARIES += memheap/libmemheap.la
+# GCC would load a range as one vector just after storing its two words, which stalls the processor.
+memheap_libmemheap_la_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize
 memheap_libmemheap_la_SOURCES = \
 	memheap/agreement.h \
 	memheap/allocator.c memheap/allocator.h \

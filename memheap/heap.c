@@ -77,8 +77,8 @@ static void warn_if_over_share(struct sh_heap *heap, const char *routine, size_t
 
 /* Collective, ending with a barrier. Puts memory under a place that the allocator does not list
  * yet. */
-static bool provide(struct sh_heap *heap, struct sh_agreement *call, struct sh_range place,
-                    bool zeroed)
+SH_INLINE bool provide(struct sh_heap *heap, struct sh_agreement *call, struct sh_range place,
+                       bool zeroed)
 {
     if (place.end > heap->growth.own->size && !sh_growth_reach(&heap->growth, call, place.end))
         return false;

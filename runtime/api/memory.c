@@ -4,6 +4,7 @@
 #include "runtime/coll/team.h"
 #include "runtime/job/monitor.h"
 #include "runtime/transfer.h"
+#include "sshmem/sshmem.h"
 
 /* The barriers of these routines complete the default context's traffic. Updates that other
  * contexts hold back must not outlive their block either. */
@@ -20,7 +21,8 @@ static void *allocate(const char *routine, size_t size, size_t alignment, bool z
         return NULL;
     complete_traffic();
     void *block = sh_heap_allocate(&sh_state.heap, routine, size, alignment, zeroed);
-    sh_monitor_note_allocation();
+    if (size >= SH_HUGE_PAGE)
+        sh_monitor_note_allocation();
     return block;
 }
 
@@ -59,7 +61,8 @@ static void *resize(const char *routine, void *block, size_t size)
     sh_require_init(routine);
     complete_traffic();
     block = sh_heap_resize(&sh_state.heap, routine, block, size);
-    sh_monitor_note_allocation();
+    if (size >= SH_HUGE_PAGE)
+        sh_monitor_note_allocation();
     return block;
 }
 
