@@ -17,9 +17,14 @@ atomic_bool sh_regions_have_news;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int waiters; /* a mutex is not fair, so a look ends early for them */
 
+bool sh_density_try_lock(void)
+{
+    return pthread_mutex_trylock(&lock) == 0;
+}
+
 void sh_density_lock(void)
 {
-    if (pthread_mutex_trylock(&lock) == 0)
+    if (sh_density_try_lock())
         return;
     atomic_fetch_add(&waiters, 1);
     pthread_mutex_lock(&lock);

@@ -13,6 +13,7 @@ void sh_density_stop(enum sh_segment segment);
 
 /* Keeps the looking thread out, once it has finished its chunk. Guards the next five calls. */
 void sh_density_lock(void);
+bool sh_density_try_lock(void);
 void sh_density_unlock(void);
 
 /* The range is one object. The chunks that it touches are secured, and each lies in one extent. */

@@ -107,21 +107,27 @@ static bool occupy_chunks(struct sh_pages *pages, struct sh_range block, bool ze
     return true;
 }
 
-bool sh_pages_occupy(struct sh_pages *pages, struct sh_range block, bool zeroed,
-                     struct sh_error *error)
+/* Out of line, so that a small block's call needs no frame. */
+__attribute__((noinline)) static bool
+occupy_with_lock(struct sh_pages *pages, struct sh_range block, bool zeroed, struct sh_error *error)
 {
-    size_t chunk = block.start / CHUNK;
-    if (block.end <= (chunk + 1) * CHUNK && is_at_hand(pages, chunk) &&
-        (!zeroed || sh_range_size(block) <= SH_CONTENTS_SMALL)) {
-        size_t dirty_bytes = sh_range_size(use(pages, chunk, block));
-        if (zeroed)
-            memset(sh_space.own[pages->segment].base + block.start, 0, dirty_bytes);
-        return true;
-    }
     sh_density_lock();
     bool occupied = occupy_chunks(pages, block, zeroed, error);
     sh_density_unlock();
     return occupied;
+}
+
+bool sh_pages_occupy(struct sh_pages *pages, struct sh_range block, bool zeroed,
+                     struct sh_error *error)
+{
+    size_t chunk = block.start / CHUNK;
+    if (block.end > (chunk + 1) * CHUNK || !is_at_hand(pages, chunk) ||
+        (zeroed && sh_range_size(block) > SH_CONTENTS_SMALL))
+        return occupy_with_lock(pages, block, zeroed, error);
+    size_t dirty_bytes = sh_range_size(use(pages, chunk, block));
+    if (zeroed)
+        memset(sh_space.own[pages->segment].base + block.start, 0, dirty_bytes);
+    return true;
 }
 
 void sh_pages_move(struct sh_pages *pages, size_t to, struct sh_range from)
@@ -171,7 +177,7 @@ static void spare_for_loop(struct sh_pages *pages)
     }
 }
 
-static void give_back_idle(struct sh_pages *pages)
+__attribute__((noinline)) static void give_back_idle(struct sh_pages *pages)
 {
     sh_density_lock();
     if (pages->is_looping)
@@ -185,6 +191,8 @@ static void give_back_idle(struct sh_pages *pages)
 static void vacate_gap(struct sh_pages *pages, struct sh_range gap, struct sh_range freed,
                        bool was_large)
 {
+    if (sh_range_size(gap) < CHUNK && !was_large)
+        return;
     struct sh_range chunks =
         sh_range_inward(sh_range_overlap(gap, sh_range_outward(freed, CHUNK)), CHUNK);
     for (size_t chunk = chunks.start / CHUNK; chunk < chunks.end / CHUNK; chunk++) {
@@ -221,7 +229,8 @@ void sh_pages_trim(struct sh_pages *pages)
 
 void sh_pages_age(struct sh_pages *pages)
 {
-    sh_density_lock();
+    if (!sh_density_try_lock())
+        return;
     uint64_t now_ns = sh_now_ns();
     if (pages->spare_bytes && now_ns - pages->aged_ns >= LOOP_NS) {
         pages->aged_ns = now_ns;

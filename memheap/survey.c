@@ -38,6 +38,7 @@ enum {
 
 static size_t free_guesses; /* allowed beyond those that proven chunks earn */
 static atomic_bool sleeps_long;
+atomic_bool sh_survey_is_behind;
 
 /* The looking thread's. */
 static uint64_t pause_ns, last_look_ns, last_guess_ns;
@@ -210,7 +211,7 @@ static void sample(struct sh_region *region, struct look *look)
     }
 }
 
-static void make_all_huge(struct sh_region *region, enum sh_density state, struct look *look)
+static void make_region_huge(struct sh_region *region, enum sh_density state, struct look *look)
 {
     for (size_t i = 0; i < region->count && look->refusals < MOST_REFUSALS; i++) {
         if (region->chunks[i].state != state)
@@ -218,8 +219,7 @@ static void make_all_huge(struct sh_region *region, enum sh_density state, struc
         if (must_end(look))
             return;
         if (state == SH_AHEAD && is_mostly_touched(region, i)) {
-            /* Overtaken. Copying is as slow as the program's filling, so it would never catch up.
-             */
+            /* Overtaken. Copying is as slow as filling, so it would never catch up. */
             region->chunks[i].state = SH_DENSE;
             prove_guesses(region, i + 1);
             continue;
@@ -228,6 +228,21 @@ static void make_all_huge(struct sh_region *region, enum sh_density state, struc
             look->made_huge = true;
         else
             look->refusals++;
+    }
+}
+
+static void make_all_huge(enum sh_density state, struct look *look)
+{
+    for (struct sh_region *region = sh_regions; region < sh_regions + SH_SEGMENT_COUNT; region++)
+        make_region_huge(region, state, look);
+}
+
+static void search(long probes, struct look *look)
+{
+    for (struct sh_region *region = sh_regions; region < sh_regions + SH_SEGMENT_COUNT; region++) {
+        look->probes_left = probes;
+        examine_fronts(region, look);
+        sample(region, look);
     }
 }
 
@@ -256,30 +271,38 @@ uint64_t sh_survey_look(uint64_t longest_pause_ns)
     } else if (!last_look_ns) {
         pause_ns = longest_pause_ns;
     }
-    sh_density_lock();
+    /* The holder may be copying for seconds, and this thread has other duties. */
+    if (!sh_density_try_lock())
+        return WORK_NS;
     uint64_t start_ns = sh_now_ns(), start_cpu_ns = cpu_time_ns();
     long probes = (long)sh_min((start_ns - last_look_ns) / NS_PER_PROBE, MOST_PROBES);
     struct look look = {.deadline_ns = start_ns + WORK_NS, .is_brisk = pause_ns <= BRISK_PAUSE_NS};
-    for (struct sh_region *region = sh_regions; region < sh_regions + SH_SEGMENT_COUNT; region++) {
-        look.probes_left = probes;
-        examine_fronts(region, &look);
-        sample(region, &look);
-    }
+    search(probes, &look);
     guess_ahead_of_runs(&look);
-    for (struct sh_region *region = sh_regions; region < sh_regions + SH_SEGMENT_COUNT; region++)
-        make_all_huge(region, SH_AHEAD, &look);
+    make_all_huge(SH_AHEAD, &look);
     if (look.made_huge)
         last_guess_ns = sh_now_ns();
     /* Until a run has stopped, the time is better spent ahead of it than behind. */
     look.is_following = sh_now_ns() - last_guess_ns < FOLLOWING_NS;
-    for (struct sh_region *region = sh_regions; region < sh_regions + SH_SEGMENT_COUNT; region++) {
-        if (!look.is_following)
-            make_all_huge(region, SH_DENSE, &look);
-    }
+    if (!look.is_following)
+        make_all_huge(SH_DENSE, &look);
+    atomic_store_explicit(&sh_survey_is_behind, look.made_huge || look.is_following,
+                          memory_order_relaxed);
     last_look_ns = sh_now_ns();
     sh_density_unlock();
 
     pause_ns = next_pause(&look, cpu_time_ns() - start_cpu_ns, longest_pause_ns);
     atomic_store(&sleeps_long, pause_ns > (uint64_t)4 * SHORTEST_PAUSE_NS);
     return atomic_load(&sh_regions_have_news) ? SHORTEST_PAUSE_NS : pause_ns;
+}
+
+void sh_survey_finish(void)
+{
+    struct look look = {.deadline_ns = UINT64_MAX};
+    sh_density_lock();
+    search(MOST_PROBES, &look);
+    make_all_huge(SH_AHEAD, &look);
+    make_all_huge(SH_DENSE, &look);
+    atomic_store_explicit(&sh_survey_is_behind, false, memory_order_relaxed);
+    sh_density_unlock();
 }

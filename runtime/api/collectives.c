@@ -1,5 +1,6 @@
 /* Barriers, and the collectives that move data. */
 #include "runtime/coll/collectives.h"
+#include "memheap/survey.h"
 #include "runtime/api/export.h"
 #include "runtime/coll/active_set.h"
 #include "runtime/coll/team_table.h"
@@ -8,13 +9,16 @@
 SH_API(void, shmem_barrier_all, (void))
 {
     struct sh_comm *world = sh_team_comm(SH_ROUTINE, SHMEM_TEAM_WORLD);
+    sh_survey_catch_up();
     sh_drain(&sh_default_context);
     sh_sync(SH_ROUTINE, world);
 }
 
 SH_API(void, shmem_sync_all, (void))
 {
-    sh_sync(SH_ROUTINE, sh_team_comm(SH_ROUTINE, SHMEM_TEAM_WORLD));
+    struct sh_comm *world = sh_team_comm(SH_ROUTINE, SHMEM_TEAM_WORLD);
+    sh_survey_catch_up();
+    sh_sync(SH_ROUTINE, world);
 }
 
 SH_API(int, shmem_team_sync, (shmem_team_t team))
