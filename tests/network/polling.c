@@ -90,13 +90,26 @@ static void by_plain_loads(void)
     printf("PE %d: %ld wake-ups\n", me, wake_ups - earlier);
 }
 
+/* In slow time, the target polls throughout, and its timer seldom answers unasked. */
+static void mebibytes(void)
+{
+    enum { MIB = 1 << 20, PUTS = 100 };
+    char *block = shmem_calloc(1, MIB);
+    for (int i = 0; me == 0 && i < PUTS; i++) {
+        shmem_putmem(block, block, MIB, 1);
+        shmem_quiet();
+    }
+    shmem_free(block);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"by-atomics", by_atomics},
         {"by-plain-loads", by_plain_loads},
+        {"mebibytes", mebibytes},
     };
-    if (argc > 1 && strcmp(argv[1], "by-plain-loads") == 0)
+    if (argc > 1 && strcmp(argv[1], "by-atomics") != 0)
         slowdown = 100;
     return run_scenarios(scenarios, LENGTH(scenarios), argv);
 }

@@ -70,6 +70,12 @@ batching_turns_off() {
     expect_between batches "$(traffic 0 batches)" 20000 20100
 }
 
+# Of 100 puts.
+large_put_asks_for_one_acknowledgement() {
+    debugged ucx 2 polling.c mebibytes
+    expect_between acknowledgements "$(traffic 1 acknowledgements)" 100 180
+}
+
 # Of 400 blocks. Served by its progress thread alone, a PE takes nearly three wake-ups for each.
 spinners_serve_themselves() {
     passes "$1" 2 polling.c by-plain-loads
@@ -228,6 +234,7 @@ check "reordered: operations finish while either side is away" reordered ofi 2 p
 CHAPTERS="ordering collectives" check "reordered: conformance of ordering and collectives" \
     reordered mixed 3 conformance job mixed 3
 check "messages carry the data where registration fails" messages_replace_refused_registrations
+check "a put of 1 MiB asks for one acknowledgement" large_put_asks_for_one_acknowledgement
 check "a record outside symmetric memory is refused" stray_offset_is_refused
 for transport in ucx ofi; do
     check "$transport: a large put from an unreadable source is not blamed on the network" \

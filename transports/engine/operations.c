@@ -94,8 +94,10 @@ static void add_put(struct operation operation, struct sh_place dest, const char
             continue;
         }
         sh_touch_pages(source + done, piece);
+        /* The last piece will ask, and if that is near, the window needs no answer before it. */
         if (done + piece < bytes)
-            operation.channel->acknowledge = SH_FLUSH_NONE; /* the last piece will ask */
+            operation.channel->acknowledge =
+                bytes - done <= SH_CHANNEL_WINDOW / 2 ? SH_FLUSH_ON_TIMER : SH_FLUSH_NONE;
         sh_channel_send_with_tail(operation.channel, source + done, piece);
     }
     if (in_place)

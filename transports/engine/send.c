@@ -44,7 +44,7 @@ static void account_for_batch(struct sh_channel *channel, size_t size)
         port->credits_used += BATCH_CREDITS;
         port->traffic.requests++;
         if (channel->sent - channel->ack_requested > SH_CHANNEL_WINDOW / 4 &&
-            channel->acknowledge < SH_FLUSH_AT_POLL)
+            channel->acknowledge == SH_FLUSH_NONE)
             channel->acknowledge = SH_FLUSH_AT_POLL;
     } else if (size > sizeof(struct sh_batch_header)) {
         port->traffic.replies++;

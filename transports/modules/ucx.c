@@ -11,7 +11,9 @@ enum {
     MESSAGE_ID = 0,
     /* Each fits one fragment of its kind of device, so UCX has nothing to reassemble. */
     RDMA_MESSAGE = 8128,
-    TCP_MESSAGE = 257 << 10,
+    /* With UCX's headers, just within four of the kernel's largest packets. A few bytes more would
+     * need a fifth, which costs much of what a full one does. */
+    TCP_MESSAGE = 260608,
     /* About two messages' worth. Not tuned on a real adapter. */
     RDMA_FROM = 16 << 10,
     TCP_COPIED_UP_TO = 2048,
@@ -21,7 +23,7 @@ enum {
     DEVICE_LIST = 512
 };
 
-#define TCP_SEGMENT "258k" /* a message and UCX's headers */
+#define TCP_SEGMENT "255k" /* a message and UCX's headers */
 
 struct sh_endpoint {
     struct sh_port *port;
