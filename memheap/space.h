@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/job.h"
+#include "base/range.h"
 #include "memheap/image.h"
 
 #include <stdbool.h>
@@ -44,6 +45,13 @@ struct sh_place {
     enum sh_segment segment;
     size_t offset;
 };
+
+/* Symmetric bytes in one numbering for all segments and PEs. */
+SH_INLINE struct sh_range sh_numbers_of(struct sh_place place, size_t bytes)
+{
+    size_t start = (size_t)place.segment << 60 | place.offset;
+    return (struct sh_range){start, start + bytes};
+}
 
 SH_INLINE bool sh_view_holds(const struct sh_view *view, size_t offset, size_t bytes)
 {

@@ -19,6 +19,7 @@ runtime_libshmem_la_SOURCES = \
 	runtime/job/exit_hooks.c runtime/job/exit_hooks.h \
 	runtime/job/exit_order.c runtime/job/exit_order.h \
 	runtime/job/foreign_launcher.c runtime/job/foreign_launcher.h \
+	runtime/job/gateways.c runtime/job/gateways.h \
 	runtime/job/global_exit.c runtime/job/global_exit.h \
 	runtime/job/host.c runtime/job/host.h \
 	runtime/job/identity.c runtime/job/identity.h \

@@ -8,13 +8,6 @@
 #include "memheap/space.h"
 #include "transports/engine/local.h"
 
-/* Symmetric bytes in one numbering for all segments and PEs. */
-SH_INLINE struct sh_range sh_numbers_of(struct sh_place place, size_t bytes)
-{
-    size_t start = (size_t)place.segment << 60 | place.offset;
-    return (struct sh_range){start, start + bytes};
-}
-
 void sh_announce_slowly(const void *dest, size_t bytes, int pe);
 uint64_t sh_announce_fetched_slowly(const void *word, uint64_t fetched, int pe);
 

@@ -34,6 +34,7 @@ void sh_contexts_join_network(void)
 {
     sh_default_context.net = sh_net_context_create(false);
     sh_runtime_context.net = sh_net_context_create(false);
+    sh_net_context_wake_targets(sh_runtime_context.net);
 }
 
 struct sh_context *sh_context_create(shmem_team_t team, const struct sh_pe_set *members,

@@ -14,9 +14,12 @@ transports_libtransports_la_SOURCES = \
 	transports/engine/endpoint.c transports/engine/endpoint.h \
 	transports/engine/fatal.c transports/engine/fatal.h \
 	transports/engine/flush.c transports/engine/flush.h \
+	transports/engine/gateways.c transports/engine/gateways.h \
 	transports/engine/local.h \
 	transports/engine/net.h \
+	transports/engine/node.c transports/engine/node.h \
 	transports/engine/operations.c \
+	transports/engine/path.c transports/engine/path.h \
 	transports/engine/port.c transports/engine/port.h \
 	transports/engine/progress.c transports/engine/progress.h \
 	transports/engine/quiet.c \
@@ -27,6 +30,7 @@ transports_libtransports_la_SOURCES = \
 	transports/engine/spinner.c transports/engine/spinner.h \
 	transports/engine/startup.c \
 	transports/engine/state.c transports/engine/state.h \
+	transports/engine/stream.c transports/engine/stream.h \
 	transports/engine/watchdog.c transports/engine/watchdog.h \
 	transports/engine/work.c transports/engine/work.h
 
@@ -74,4 +78,7 @@ check_PROGRAMS += tests/unit/network_failures
 tests_unit_network_failures_LDADD = $(ENGINE_TEST_LIBS)
 check_PROGRAMS += tests/unit/spinner
 tests_unit_spinner_LDADD = $(ENGINE_TEST_LIBS)
+check_PROGRAMS += tests/unit/message_counts
+tests_unit_message_counts_LDADD = $(ENGINE_TEST_LIBS)
+tests_unit_message_counts_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sh_now_ns,--wrap=sh_sleeper_sleep
 endif

@@ -18,6 +18,7 @@ struct sh_control {
     uint64_t exit_order;
     uint64_t exit_flushed;
 
+    uint64_t pulse;    /* see transports/engine/node.h */
     uint32_t doorbell; /* see monitor.c */
 
     alignas(SH_CACHE_LINE) char sleepers[]; /* the node uses those of its first PE */

@@ -13,6 +13,7 @@
 #include "runtime/job/control.h"
 #include "runtime/job/departure.h"
 #include "runtime/job/exit_hooks.h"
+#include "runtime/job/gateways.h"
 #include "runtime/job/global_exit.h"
 #include "runtime/job/host.h"
 #include "runtime/job/monitor.h"
@@ -104,6 +105,8 @@ static void settle_reachability(const char *routine)
     if (anywhere && !sh_state.networked)
         start_network();
     sh_teams_settle_reachability();
+    if (sh_state.networked)
+        sh_start_gateways(routine, anywhere);
 }
 
 static void start(const char *routine, bool is_profiled)

@@ -5,6 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef IS_PRIVATE
+#define IS_PRIVATE(pe) ((pe) % 2)
+#endif
+
 static void *idle(void *unused)
 {
     while (pause() < 0)
@@ -20,7 +24,7 @@ static void start_early(int argc, char **argv, char **environment)
     for (; *environment; environment++) {
         pthread_t thread;
         if (strncmp(*environment, prefix, strlen(prefix)) == 0 &&
-            strtol(*environment + strlen(prefix), NULL, 10) % 2 &&
+            IS_PRIVATE(strtol(*environment + strlen(prefix), NULL, 10)) &&
             (pthread_create(&thread, NULL, idle, NULL) || pthread_detach(thread)))
             abort();
     }

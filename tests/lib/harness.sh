@@ -102,7 +102,7 @@ built_with() {
 }
 
 # Exports the settings of a layout: shm is one node; ucx and ofi make each PE a node; mixed and
-# mixed-ofi make nodes of two PEs.
+# mixed-ofi make nodes of two PEs, and uneven and uneven-ofi of three, with the rest in the last.
 use_layout() {
     case $1 in
     shm) return ;;
@@ -110,6 +110,8 @@ use_layout() {
     ofi) export SYMHEAP_PES_PER_NODE=1 SYMHEAP_TRANSPORT=ofi ;;
     mixed) export SYMHEAP_PES_PER_NODE=2 SYMHEAP_TRANSPORT=ucx ;;
     mixed-ofi) export SYMHEAP_PES_PER_NODE=2 SYMHEAP_TRANSPORT=ofi ;;
+    uneven) export SYMHEAP_PES_PER_NODE=3 SYMHEAP_TRANSPORT=ucx ;;
+    uneven-ofi) export SYMHEAP_PES_PER_NODE=3 SYMHEAP_TRANSPORT=ofi ;;
     *) fail "no layout $1" ;;
     esac
     case $SYMHEAP_TRANSPORT in

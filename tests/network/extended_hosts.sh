@@ -83,14 +83,14 @@ oshrun_reaches_hosts() {
     expect_between peers "$(traffic 0 peers)" 2 2
 }
 
-# Each PE has 7 neighbours and 56 remote peers.
+# Each PE has a gateway on the 7 other hosts, and meets a few more PEs during init.
 many_pes() {
     local binary hosts
     binary=$(program footprint.c)
     hosts=$(seq -s , -f node%g:8 8)
     SHMEM_DEBUG=1 TEST_SECONDS=120 capture across "$hosts" 64 "$binary" sums all-to-all
     expect_status 0
-    expect_between peers "$(traffic 9 peers)" 56 56
+    expect_between peers "$(traffic 9 peers)" 7 12
 }
 
 killed_pe_ends_the_job() {

@@ -5,23 +5,6 @@ source "$SOURCE/tests/lib/harness.sh"
 # shellcheck source=tests/network/common.sh
 source "$HERE/common.sh"
 
-# debugged LAYOUT N FILE [ARGUMENT...]: the program succeeds, and ERR has its traffic.
-debugged() {
-    local binary
-    binary=$(program "$3")
-    SHMEM_DEBUG=1 capture job "$1" "$2" "$binary" "${@:4}"
-    expect_status 0
-}
-
-# stops LAYOUT N FILE ARGUMENT MESSAGE
-stops() {
-    local binary
-    binary=$(program "$3")
-    capture job "$1" "$2" "$binary" "$4"
-    expect_failure
-    expect_err "$5"
-}
-
 # Each stream has 20,000 operations.
 streams_are_batched() {
     local stream

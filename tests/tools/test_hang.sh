@@ -36,6 +36,8 @@ check "one stuck thread" reports shm 2 stuck_thread \
     "PE 1: shmem_int_wait_until_all at $(site stuck_thread), waiting for byte 0 of the block from $(site stuck_thread_block) >= 0, now \[1\] = -7"
 check "a stopped PE 0 does not stop the report" reports ucx 3 stopped_pe \
     'PE 0: no answer.*' "PEs 1-2: shmem_barrier_all at $(site stopped_pe)"
+check "a stopped gateway is not taken for its neighbours" reports mixed 4 stopped_pe \
+    'PE 0: no answer.*' "PEs 1-3: shmem_barrier_all at $(site stopped_pe)"
 check "a wait on an array shows the elements that fail" reports shm 3 arrays \
     'PE 0: .* >= 0, now \[12\] = -1' 'PE 1: .* == cmp_values, now \[12\] = -1 against 12' \
     'PE 2: .* > 99, now \[0\] = 0, \[1\] = 1, \[2\] = 2, \[4\] = 4 and 11 more'

@@ -1,4 +1,5 @@
 /* A port's channels and buffers over a transport that sends nowhere. */
+#include "base/sleepers.h"
 #include "transports/engine/buffer.h"
 #include "transports/engine/context.h"
 #include "transports/engine/endpoint.h"
@@ -13,9 +14,9 @@
 
 #include <cmocka.h>
 
-enum { PES = 3, BATCHES = 6, ROUNDS = 20000 };
+enum { PES = 3, NEIGHBOUR = 2, BATCHES = 6, ROUNDS = 20000 };
 
-static uint64_t word; /* all the symmetric memory there is */
+static uint64_t word, neighbours_words[3]; /* all the symmetric memory there is */
 static struct sh_port *port;
 static bool has_refused;
 
@@ -30,7 +31,7 @@ static unsigned waits;
 
 void sh_await_room(struct sh_channel *channel, size_t bytes)
 {
-    (void)channel, (void)bytes;
+    sh_channel_make_room_for_request(channel, bytes);
     waits++;
 }
 
@@ -49,12 +50,21 @@ static void close_endpoint(struct sh_endpoint *endpoint)
 static int open_port(void **state)
 {
     (void)state;
-    static const struct sh_job job = {.npes = PES};
+    static const int node[] = {0, NEIGHBOUR};
+    static const struct sh_job job = {.npes = PES, .node_pes = node, .node_size = 2};
     static const struct sh_transport transport = {.open_endpoint = open_endpoint,
                                                   .close_endpoint = close_endpoint};
-    sh_network = (struct sh_network){
-        .job = &job, .transport = &transport, .traits.message_size = SH_MIN_MESSAGE};
+    sh_network = (struct sh_network){.job = &job,
+                                     .transport = &transport,
+                                     .traits.message_size = SH_MIN_MESSAGE,
+                                     .largest_data = sizeof word};
     sh_space.own[SH_SEGMENT_HEAP] = (struct sh_view){sizeof word, (char *)&word};
+    static struct sh_peer peers[PES];
+    static uint64_t sleepers[64];
+    peers[NEIGHBOUR].view[SH_SEGMENT_HEAP] =
+        (struct sh_view){sizeof neighbours_words, (char *)neighbours_words};
+    sh_space.peers = peers;
+    sh_sleepers_start(sleepers, NEIGHBOUR, PES); /* the tests sleep in its name */
     word = 0;
     port = sh_port_open(NULL);
     return 0;
@@ -145,16 +155,52 @@ static void spoiled_headers_are_refused_or_harmless(void **state)
     assert_in_range(refused, ROUNDS / 10, ROUNDS - ROUNDS / 10); /* both sides were explored */
 }
 
+/* Returns whether the record woke the neighbour. */
+static bool wakes_neighbour(enum sh_record_kind kind, size_t index, uint32_t bits, bool always)
+{
+    enum { TARGET = 2, TARGET_BITS = 2 };
+    struct sh_place place = {SH_SEGMENT_HEAP, index * sizeof word};
+    struct message message = {{.pe = 1,
+                               .target_bits = TARGET_BITS,
+                               .wakes = always,
+                               .sequence = sh_channel_of(port, 1, 0)->batches_executed},
+                              sh_record_target(TARGET, TARGET_BITS) |
+                                  sh_record_word_head(kind, place, SH_ATOMIC_ADD, sizeof word),
+                              sizeof word};
+    uint32_t ticket = sh_sleeper_arm(bits);
+    assert_true(accepts(&message, sizeof message));
+    return sh_sleeper_was_woken(ticket);
+}
+
+static void a_gateway_wakes_a_target_that_waits_for_the_update(void **state)
+{
+    (void)state;
+    const uint32_t watches = SH_SLEEPS | SH_WATCHES;
+    sh_sleeper_watch(sh_numbers_of((struct sh_place){SH_SEGMENT_HEAP, sizeof word}, sizeof word));
+    assert_false(wakes_neighbour(SH_RECORD_UPDATE, 0, watches, false));
+    assert_false(wakes_neighbour(SH_RECORD_STORE, 2, watches, false));
+    assert_false(wakes_neighbour(SH_RECORD_GET, 1, watches, false));
+    assert_true(wakes_neighbour(SH_RECORD_STORE, 1, watches, false));
+    assert_true(wakes_neighbour(SH_RECORD_UPDATE, 1, watches, false));
+    assert_int_equal(neighbours_words[1], 2 * sizeof word);
+    sh_sleeper_unwatch();
+
+    /* In a barrier or a lock, only the runtime's own updates matter. */
+    assert_false(wakes_neighbour(SH_RECORD_UPDATE, 1, SH_SLEEPS, false));
+    assert_true(wakes_neighbour(SH_RECORD_UPDATE, 1, SH_SLEEPS, true));
+    assert_int_equal(word, 0);
+}
+
 /* A get is short, so its batch has room long after the replies have filled the windows. */
 static void a_full_port_holds_back_a_batch_with_room(void **state)
 {
     (void)state;
     uint64_t last_issued[PES] = {0};
-    int targets[PES];
-    struct sh_net_context context = {.port = port, .last_issued = last_issued, .targets = targets};
+    int peers[PES];
+    struct sh_net_context context = {.port = port, .last_issued = last_issued, .peers = peers};
     struct sh_channel *channel = sh_channel_of(port, 1, 0);
-    sh_channel_open_batch(channel, SH_WORD);
-    port->credits_used = SH_PORT_WINDOW;
+    sh_channel_make_room_for_request(channel, SH_WORD);
+    port->credits_used = port->credits_sent = SH_PORT_WINDOW;
     sh_net_context_request(&context, channel, SH_WORD, SH_WORD);
     assert_int_equal(waits, 0);
     sh_net_context_request(&context, channel, SH_WORD, SH_WORD);
@@ -164,7 +210,8 @@ static void a_full_port_holds_back_a_batch_with_room(void **state)
 static size_t count_buffers(void)
 {
     size_t count = 0;
-    for (const struct sh_buffer *buffer = port->buffers; buffer; buffer = buffer->next_made)
+    for (const struct sh_buffer *buffer = LIST_FIRST(&port->buffers); buffer;
+         buffer = LIST_NEXT(buffer, made))
         count++;
     return count;
 }
@@ -175,7 +222,7 @@ static void only_idle_spare_buffers_are_freed(void **state)
     enum { BUFFERS = 100, BUSY = 10 };
     struct sh_buffer *buffers[BUFFERS];
     for (size_t i = 0; i < BUFFERS; i++)
-        buffers[i] = sh_buffer_take(sh_channel_of(port, 1, 0), 1);
+        buffers[i] = sh_buffer_take(port, 1);
     port->unfinished = BUFFERS;
     for (size_t i = BUSY; i < BUFFERS; i++) {
         buffers[i]->work.channel = sh_channel_of(port, 1, 0);
@@ -194,6 +241,8 @@ int main(void)
                                         close_port),
         cmocka_unit_test_setup_teardown(spoiled_headers_are_refused_or_harmless, open_port,
                                         close_port),
+        cmocka_unit_test_setup_teardown(a_gateway_wakes_a_target_that_waits_for_the_update,
+                                        open_port, close_port),
         cmocka_unit_test_setup_teardown(a_full_port_holds_back_a_batch_with_room, open_port,
                                         close_port),
         cmocka_unit_test_setup_teardown(only_idle_spare_buffers_are_freed, open_port, close_port),

@@ -4,7 +4,7 @@
 
 #include "transports/engine/channel.h"
 
-/* Waits until the windows are open and the open batch has room. */
+/* Waits until the windows are open and the open batch of requests has room. */
 void sh_await_room(struct sh_channel *channel, size_t bytes);
 
 /* Waits until the requests up to `upto` are done, and returns without the lock. */

@@ -3,16 +3,16 @@
 #ifndef SH_TRANSPORTS_ENGINE_BATCH_H
 #define SH_TRANSPORTS_ENGINE_BATCH_H
 
+#include "base/range.h"
 #include "memheap/space.h"
 #include "transports/engine/local.h"
 #include "transports/modules/module.h"
 
-/* How soon a channel's next batch has to leave. Senders also ask for acknowledgements with it. */
+/* How soon a channel has to answer its peer. Senders also ask for acknowledgements with it. */
 enum sh_flush_priority {
     SH_FLUSH_NONE,
-    SH_FLUSH_ON_TIMER,    /* within a millisecond or so */
-    SH_FLUSH_BEFORE_WAIT, /* also before this PE waits */
-    SH_FLUSH_AT_POLL,     /* at the next poll, which leaves the program time to add its answer */
+    SH_FLUSH_ON_TIMER, /* within a millisecond or so */
+    SH_FLUSH_AT_POLL,  /* at the next poll, which leaves the program time to add its answer */
     SH_FLUSH_NOW
 };
 
@@ -20,8 +20,10 @@ enum sh_flush_priority {
  * it is acknowledged. A channel's running total of them also says how far its requests have got. */
 struct sh_batch_header {
     uint32_t pe;
-    uint16_t port;
-    uint16_t acknowledge; /* an sh_flush_priority */
+    uint8_t port;
+    uint8_t acknowledge; /* an sh_flush_priority */
+    uint8_t target_bits; /* see sh_record_target */
+    uint8_t wakes;       /* whether PEs that it writes to are woken, whatever they wait for */
     uint64_t sequence;
     uint64_t issued;   /* the sender's requests, to the end of this batch */
     uint64_t executed; /* the receiver's requests that the sender has executed and answered */
@@ -48,8 +50,17 @@ enum {
     SH_HEAD_SEGMENT_SHIFT = 4,
     SH_HEAD_OP_SHIFT = 7,
     SH_HEAD_WIDTH_SHIFT = 11,
-    SH_HEAD_OFFSET_SHIFT = 15
+    SH_HEAD_OFFSET_SHIFT = 15,
+    SH_MAX_TARGET_BITS = 16
 };
+
+/* The head's highest `bits` say whose memory a record is for: 0 the receiver's, and otherwise that
+ * of the PE whose rank in the receiver's node is one less. The offset can spare them, because a
+ * gateway fits the segments of all its node's PEs into one address space. */
+SH_INLINE uint64_t sh_record_target(unsigned target, unsigned bits)
+{
+    return (uint64_t)target << (63 - bits) << 1;
+}
 
 SH_INLINE uint64_t sh_record_head(enum sh_record_kind kind, struct sh_place place)
 {
@@ -69,10 +80,25 @@ SH_INLINE size_t sh_record_padded(size_t bytes)
     return (bytes + SH_WORD - 1) & ~(size_t)(SH_WORD - 1);
 }
 
+/* A PE whose memory the receiver's records can name. */
+struct sh_target {
+    const struct sh_view *segments; /* SH_SEGMENT_COUNT of them */
+    bool is_reached;
+    struct sh_range written; /* spans all stores since then, numbered by sh_numbers_of */
+};
+
+/* The decoder adds to `reached` if a batch has target bits, and its caller empties that. */
+struct sh_targets {
+    struct sh_target *all; /* the receiver, and then its node */
+    size_t count;
+    unsigned *reached;
+    size_t reached_count;
+};
+
 /* What the decoder works on. Its upcalls run under the port's lock, within the transport's poll.
  * They may allocate, register memory and start sends, but never wait, poll or connect. */
-struct sh_batch_target {
-    const struct sh_view *segments; /* SH_SEGMENT_COUNT of them */
+struct sh_batch_receiver {
+    struct sh_targets *targets;
     size_t largest_reply;
     /* Space for the reply to a request. */
     void *(*reply)(struct sh_channel *channel, size_t size);
@@ -85,7 +111,7 @@ struct sh_batch_target {
 
 /* Executes records in order, trusting nothing in them. They need not be aligned. Returns NULL, or
  * what is wrong with the record at which it stopped. */
-const char *sh_batch_execute(const struct sh_batch_target *target, struct sh_channel *channel,
-                             const void *records, size_t size);
+const char *sh_batch_execute(const struct sh_batch_receiver *receiver, struct sh_channel *channel,
+                             unsigned target_bits, const void *records, size_t size);
 
 #endif

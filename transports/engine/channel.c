@@ -16,6 +16,7 @@ struct sh_channel *sh_channel_of(struct sh_port *port, int pe, unsigned remote_p
     channel->remote_port = remote_port;
     channel->next_of_pe = *link;
     channel->next = port->channels;
+    port->channel_count++;
     return *link = port->channels = channel;
 }
 
@@ -35,29 +36,29 @@ void sh_channel_free(struct sh_channel *channel)
 
 /* Replies */
 
-enum { FIRST_REPLY_CAPACITY = 4 };
+/* Once a port's rings have this much capacity in all, each keeps only what it needs. */
+enum { FIRST_REPLY_CAPACITY = 4, AMPLE_REPLY_CAPACITY = 1 << 18 };
 
 static struct sh_awaited_reply *awaited_at(const struct sh_channel *channel, size_t number)
 {
     return &channel->awaited[number & (channel->awaited_capacity - 1)];
 }
 
-static void grow_awaited(struct sh_channel *channel)
+static void resize_awaited(struct sh_channel *channel, size_t capacity)
 {
-    size_t capacity =
-        channel->awaited_capacity ? 2 * channel->awaited_capacity : FIRST_REPLY_CAPACITY;
     struct sh_awaited_reply *ring = sh_alloc(capacity, sizeof *ring);
     for (size_t number = channel->replies_taken; number != channel->replies_asked; number++)
         ring[number & (capacity - 1)] = *awaited_at(channel, number);
     free(channel->awaited);
     channel->awaited = ring;
+    channel->port->awaited_capacity += capacity - channel->awaited_capacity;
     channel->awaited_capacity = capacity;
 }
 
 void sh_channel_await_reply(struct sh_channel *channel, struct sh_awaited_reply reply)
 {
     if (channel->replies_asked - channel->replies_taken == channel->awaited_capacity)
-        grow_awaited(channel);
+        resize_awaited(channel, sh_max(2 * channel->awaited_capacity, FIRST_REPLY_CAPACITY));
     *awaited_at(channel, channel->replies_asked++) = reply;
 }
 
@@ -66,6 +67,9 @@ bool sh_channel_take_reply(struct sh_channel *channel, const void *data, size_t 
     if (channel->replies_taken == channel->replies_asked)
         return false;
     struct sh_awaited_reply reply = *awaited_at(channel, channel->replies_taken++);
+    if (SH_UNLIKELY(channel->port->awaited_capacity > AMPLE_REPLY_CAPACITY) &&
+        channel->replies_asked - channel->replies_taken < channel->awaited_capacity / 8)
+        resize_awaited(channel, channel->awaited_capacity / 4);
     if (size != (size_t)reply.block * reply.blocks)
         return false;
     if (reply.blocks == 1)

@@ -9,7 +9,7 @@
 enum {
     /* Senders wait while this many credits are in use, which bounds memory at both ends. */
     SH_CHANNEL_WINDOW = 2 << 20,
-    SH_PORT_WINDOW = 8 << 20
+    SH_PORT_WINDOW = 12 << 20
 };
 
 /* Where a reply goes: `blocks` runs of `block` bytes. */
@@ -27,6 +27,14 @@ struct sh_out_of_order_batch {
     char records[];
 };
 
+/* A batch that is being filled. */
+struct sh_open_batch {
+    struct sh_buffer *buffer;
+    uint64_t *cursor;
+    size_t room;      /* 0 without a buffer */
+    size_t last_size; /* of the one before */
+};
+
 struct sh_extent_key;
 
 struct sh_channel {
@@ -37,14 +45,21 @@ struct sh_channel {
     bool broken; /* the job is ending for it, and until then it neither sends nor executes */
     struct sh_channel *next, *next_of_pe, *next_pending;
 
-    /* The open batch. */
-    struct sh_buffer *buffer;
-    uint64_t *cursor;
-    size_t room; /* 0 without a buffer */
+    /* Apart, so that replies can leave while requests gather. */
+    struct sh_open_batch requests, replies;
+    TAILQ_ENTRY(sh_channel) by_age, by_size;
     enum sh_flush_priority priority;
-    enum sh_flush_priority acknowledge; /* what it will ask of the peer */
     bool is_pending;
-    bool in_session; /* if so, an acknowledgement does not release it */
+    bool in_session; /* if so, an acknowledgement does not release the requests */
+
+    /* For the header of the open requests. */
+    enum sh_flush_priority acknowledge;
+    uint8_t target_bits;
+    bool wakes;
+
+    /* The PE that its last operations were for, and how many in a row. */
+    int last_pe;
+    unsigned repeats;
 
     /* Our requests, as running totals of credits. */
     uint64_t issued, sent;
@@ -90,6 +105,13 @@ SH_INLINE bool sh_channel_lacks_credits(const struct sh_channel *channel)
 {
     return sh_channel_credits_used(channel) > SH_CHANNEL_WINDOW ||
            channel->port->credits_used > SH_PORT_WINDOW;
+}
+
+/* Whether its open requests were only waiting for the earlier ones, and these are done. */
+SH_INLINE bool sh_channel_may_release(const struct sh_channel *channel)
+{
+    return channel->requests.buffer && !channel->in_session && !channel->port->stream.is_on &&
+           atomic_load_explicit(&channel->acknowledged, memory_order_relaxed) == channel->sent;
 }
 
 /* Acquire, to see the replies that came before the acknowledgement. Needs no lock. */

@@ -35,7 +35,7 @@ struct sh_net_context *sh_net_context_create(bool exclusive)
 {
     struct sh_net_context *context = sh_alloc(1, sizeof *context);
     context->last_issued = sh_alloc((size_t)sh_network.job->npes, sizeof *context->last_issued);
-    context->targets = sh_alloc((size_t)sh_network.job->npes, sizeof *context->targets);
+    context->peers = sh_alloc((size_t)sh_network.job->npes, sizeof *context->peers);
     pthread_mutex_init(&context->quiet_lock, NULL);
     pthread_mutex_lock(&ports_lock);
     context->port = exclusive ? find_private_port() : sh_network.ports[0];
@@ -52,6 +52,6 @@ void sh_net_context_destroy(struct sh_net_context *context)
     pthread_mutex_unlock(&ports_lock);
     pthread_mutex_destroy(&context->quiet_lock);
     free(context->last_issued);
-    free(context->targets);
+    free(context->peers);
     free(context);
 }

@@ -1,5 +1,7 @@
 #include "transports/engine/descriptors.h"
 
+#include "transports/engine/gateways.h"
+#include "transports/engine/path.h"
 #include "transports/engine/state.h"
 
 #include <dirent.h>
@@ -12,8 +14,11 @@ enum {
 
 static rlim_t sockets_of(unsigned ports)
 {
-    bool rdma = sh_network.traits.pins;
-    return rdma ? 0 : (rlim_t)ports * SOCKETS_PER_PEER * (rlim_t)(sh_network.job->npes - 1);
+    const struct sh_transport_traits *traits = &sh_network.traits;
+    size_t peers = (size_t)sh_network.job->npes - 1;
+    if (traits->write_from == SIZE_MAX && traits->read_from == SIZE_MAX) /* RDMA has no gateways */
+        peers = sh_min(peers, sh_gateways_most_peers() + SH_MAX_SHORTCUTS);
+    return traits->pins ? 0 : (rlim_t)ports * SOCKETS_PER_PEER * peers;
 }
 
 void sh_descriptors_raise_limit(void)

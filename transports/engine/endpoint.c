@@ -2,6 +2,7 @@
 
 #include "transports/engine/buffer.h"
 #include "transports/engine/channel.h"
+#include "transports/engine/node.h"
 #include "transports/engine/registration.h"
 #include "transports/engine/send.h"
 #include "transports/engine/state.h"
@@ -33,6 +34,11 @@ struct sh_port *sh_port_open(struct sh_error *error)
     }
     pthread_mutex_init(&port->lock, NULL);
     port->by_pe = sh_alloc((size_t)sh_network.job->npes, sizeof(struct sh_channel *));
+    port->paths = sh_alloc((size_t)sh_network.job->npes, sizeof *port->paths);
+    TAILQ_INIT(&port->held.by_age);
+    for (size_t size_class = 0; size_class < SH_SIZE_CLASSES; size_class++)
+        TAILQ_INIT(&port->held.by_size[size_class]);
+    sh_node_open(port);
     port->backlog_end = &port->backlog;
     port->index = atomic_load(&sh_network.port_count);
     sh_network.ports[port->index] = port;
@@ -50,6 +56,8 @@ void sh_port_close(struct sh_port *port)
     sh_buffers_free(port);
     sh_registrations_free(port);
     pthread_mutex_destroy(&port->lock);
+    sh_node_close(port);
+    free(port->paths);
     free(port->by_pe);
     free(port);
 }
@@ -59,5 +67,6 @@ bool sh_port_poll(struct sh_port *port)
     sh_channels_flush(port, SH_FLUSH_AT_POLL);
     bool active = sh_work_poll(port);
     sh_channels_flush(port, SH_FLUSH_NOW);
+    sh_buffers_limit(port);
     return active || port->progressed;
 }

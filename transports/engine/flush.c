@@ -2,8 +2,39 @@
 
 #include "transports/engine/send.h"
 
+/* While a stream lasts, a tick sends the oldest batch, and one more for every so many. That costs
+ * the stream little, and a batch that it has left behind still goes within this many ticks. */
+enum { TICKS_FOR_ALL = 1024 };
+
+static void send_oldest(struct sh_port *port, size_t count)
+{
+    for (; count && port->held.count; count--)
+        sh_channel_send(TAILQ_FIRST(&port->held.by_age));
+}
+
+void sh_flush_all(struct sh_port *port)
+{
+    sh_stream_end(&port->stream);
+    send_oldest(port, SIZE_MAX);
+}
+
+/* A thread that queues for the lock may be the stream's. */
+static void flush_if_stream_has_paused(struct sh_port *port, uint64_t now)
+{
+    if (port->stream.is_on && sh_stream_has_paused(&port->stream, port->held.count, now) &&
+        !atomic_load_explicit(&port->contenders, memory_order_relaxed))
+        sh_flush_all(port);
+}
+
 void sh_flush_on_timer(struct sh_port *port, uint64_t now)
 {
+    flush_if_stream_has_paused(port, now);
+    if (!port->stream.is_on) {
+        send_oldest(port, SIZE_MAX);
+    } else if (now >= port->held.aged_ns + SH_FLUSH_EVERY_NS) {
+        send_oldest(port, 1 + port->held.count / TICKS_FOR_ALL);
+        port->held.aged_ns = now;
+    }
     sh_channels_flush(port, SH_FLUSH_ON_TIMER);
     atomic_store_explicit(&port->flushed_ns, now, memory_order_relaxed);
 }
@@ -12,9 +43,13 @@ void sh_flush_if_due(struct sh_port *port, uint64_t now)
 {
     if (atomic_load_explicit(&port->flushed_ns, memory_order_relaxed) + SH_FLUSH_EVERY_NS < now)
         sh_flush_on_timer(port, now);
+    else
+        flush_if_stream_has_paused(port, now);
 }
 
+/* A stalled stream waits only for batches that have left. */
 void sh_flush_before_wait(struct sh_port *port)
 {
-    sh_channels_flush(port, SH_FLUSH_BEFORE_WAIT);
+    if (!port->stream.stalls || !port->stream.is_on)
+        sh_flush_all(port);
 }

@@ -7,10 +7,13 @@
 /* Many round trips, so that an acknowledgement usually finds a batch to ride in. */
 enum { SH_FLUSH_EVERY_NS = 1000000 };
 
-/* The timer's tick. */
+/* Ends the stream, if any, and sends every batch of requests. */
+void sh_flush_all(struct sh_port *port);
+
+/* The timer's tick. It may come early. */
 void sh_flush_on_timer(struct sh_port *port, uint64_t now);
 
-/* Before the program polls: ticks if it is time to. */
+/* Before the program polls: ticks if it is time to, and notices the end of a stream. */
 void sh_flush_if_due(struct sh_port *port, uint64_t now);
 
 /* The program is waiting, perhaps for the answer to something that the port holds. */

@@ -20,6 +20,14 @@ enum sh_net_mode {
  * publishes this PE's address. Must not call job->agree_max. Dies if there is no transport. */
 void sh_net_start(const struct sh_job *job);
 
+/* From now on, small operations on another node go through one of its PEs. Call it once, when every
+ * PE has mapped its neighbours, all contexts are quiet and no other thread uses them.
+ *
+ * `node_of` gives the lowest PE of each PE's node, and is only borrowed. Either all PEs of a node
+ * have mapped all of each other's segments, or it lists each as a node of its own. `pulse` is a
+ * word of the control segment, for the network's own use. */
+void sh_net_use_gateways(const int *node_of, struct sh_place pulse);
+
 /* Collective. Every context is destroyed, and every PE has stopped issuing operations. */
 void sh_net_stop(void);
 
@@ -28,6 +36,11 @@ void sh_net_stop(void);
 struct sh_net_context *sh_net_context_create(bool exclusive);
 /* Quiets first. */
 void sh_net_context_destroy(struct sh_net_context *context);
+/* Its stores wake their target from any wait, and not only from one on that variable. Call it
+ * before the context's first use. */
+void sh_net_context_wake_targets(struct sh_net_context *context);
+/* Its operations go to each PE itself, whatever the state of that PE's neighbours. It is quiet. */
+void sh_net_context_avoid_gateways(struct sh_net_context *context);
 /* While `on`, the program prefers throughput to latency. `total_ops` is SIZE_MAX if unknown. */
 void sh_net_context_session(struct sh_net_context *context, bool on, size_t total_ops);
 
@@ -50,8 +63,8 @@ void sh_net_put_signal(struct sh_net_context *context, int pe, struct sh_place d
                        const void *source, size_t bytes, struct sh_place signal,
                        struct sh_atomic update, enum sh_net_mode mode);
 
-/* Executed by the target's CPU, so it is atomic with the neighbours' instructions. Unless NULL,
- * `fetched` receives the earlier value, `atomic.width` bytes wide. */
+/* Executed by a CPU of the target's node, so it is atomic with the neighbours' instructions. Unless
+ * NULL, `fetched` receives the earlier value, `atomic.width` bytes wide. */
 void sh_net_atomic(struct sh_net_context *context, int pe, struct sh_place word,
                    struct sh_atomic atomic, void *fetched, enum sh_net_mode mode);
 

@@ -8,46 +8,94 @@
 #include "transports/engine/rdma.h"
 #include "transports/engine/state.h"
 
+/* A stream that fills thousands of batches sends none for a long time, and still serves its peers
+ * after this many laps. */
+enum { LAPS_PER_POLL = 64 };
+
 /* One operation, from taking the port's lock to dropping it. */
 struct operation {
     struct sh_net_context *context;
+    int pe;
     struct sh_channel *channel;
-    bool channel_was_idle;
+    uint64_t target;
+    bool channel_was_idle, port_was_idle;
     const struct sh_buffer *earlier_batch;
     bool is_data; /* as opposed to a flag that a peer may be watching */
 };
 
 SH_INLINE struct operation begin(struct sh_net_context *context, int pe)
 {
-    sh_port_lock(context->port);
-    struct sh_channel *channel = sh_net_context_channel(context, pe);
-    context->port->traffic.operations++;
-    return (struct operation){context, channel, sh_channel_credits_used(channel) == 0,
-                              channel->buffer, false};
+    struct sh_port *port = context->port;
+    sh_port_lock(port);
+    struct sh_path path = sh_net_context_path(context, pe);
+    port->operations_under_way++;
+    port->traffic.operations++;
+    return (struct operation){.context = context,
+                              .pe = pe,
+                              .channel = path.channel,
+                              .target = path.target,
+                              .channel_was_idle = sh_channel_credits_used(path.channel) == 0,
+                              .port_was_idle = port->credits_used == 0,
+                              .earlier_batch = path.channel->requests.buffer};
 }
 
-/* A lone operation leaves at once. Those behind it gather until it is acknowledged. */
+static void begin_lap(struct sh_port *port)
+{
+    sh_stream_begin_lap(&port->stream, port->held.count);
+    if (port->stream.is_on && port->stream.operations / SH_STREAM_LAP % LAPS_PER_POLL == 0) {
+        sh_stream_stall(&port->stream);
+        sh_progress_poll(port);
+        sh_stream_resume(&port->stream);
+    }
+}
+
+static void send_at_once(struct sh_channel *channel)
+{
+    struct sh_stream *stream = &channel->port->stream;
+    bool is_timed = stream->lap_began_ns;
+    if (is_timed)
+        sh_stream_stall(stream);
+    sh_channel_send(channel);
+    if (is_timed)
+        sh_stream_resume(stream);
+}
+
+/* A lone operation leaves at once. Those behind it gather until it is acknowledged, and a stream's
+ * for longer. Operations that each find all earlier ones done are no stream, however fast. */
 SH_INLINE void end(struct operation operation)
 {
     struct sh_channel *channel = operation.channel;
+    struct sh_port *port = channel->port;
     channel->in_session = operation.context->in_session;
-    bool waits_for_flag = operation.is_data && channel->port->spinner.phase == SH_SPINNER_SERVED;
-    if (channel->buffer &&
-        ((operation.channel_was_idle && !channel->in_session && !waits_for_flag) ||
-         !sh_settings.batch))
-        sh_channel_send(channel);
-    if (!channel->buffer || channel->buffer != operation.earlier_batch ||
-        sh_progress_follows_operations(channel->port))
-        sh_progress_after_operation(channel->port, operation.is_data || channel->in_session);
-    sh_port_unlock(channel->port);
+    if (operation.port_was_idle)
+        sh_stream_end(&port->stream);
+    else if (SH_UNLIKELY(port->stream.operations++ % SH_STREAM_LAP == 0))
+        begin_lap(port);
+    bool waits_for_flag = operation.is_data && port->spinner.phase == SH_SPINNER_SERVED;
+    bool is_lone = operation.channel_was_idle && !channel->in_session && !port->stream.is_on &&
+                   !waits_for_flag;
+    if (channel->requests.buffer && (is_lone || !sh_settings.batch))
+        send_at_once(channel);
+    port->operations_under_way--;
+    if (!channel->requests.buffer || channel->requests.buffer != operation.earlier_batch ||
+        sh_progress_follows_operations(port))
+        sh_progress_after_operation(port, operation.is_data || channel->in_session);
+    sh_port_unlock(port);
 }
 
 SH_INLINE void end_fetch(struct operation operation, enum sh_net_mode mode)
 {
-    if (mode == SH_NET_BLOCKING)
-        sh_await_all_and_unlock(operation.channel);
-    else
+    if (mode == SH_NET_NONBLOCKING) {
         end(operation);
+        return;
+    }
+    operation.context->port->operations_under_way--;
+    sh_await_all_and_unlock(operation.channel);
+}
+
+SH_INLINE void await_transfers(struct operation operation)
+{
+    sh_rdma_await(operation.context, operation.context->port->by_pe[operation.pe]);
 }
 
 SH_INLINE uint64_t *request(struct operation operation, size_t words, size_t data_bytes,
@@ -68,7 +116,7 @@ SH_INLINE void add_store(struct operation operation, struct sh_place dest, uint6
                          size_t bytes)
 {
     uint64_t *record = request(operation, 2, 0, 0);
-    record[0] = sh_record_word_head(SH_RECORD_STORE, dest, 0, bytes);
+    record[0] = operation.target | sh_record_word_head(SH_RECORD_STORE, dest, 0, bytes);
     record[1] = value;
 }
 
@@ -87,7 +135,7 @@ static void add_put(struct operation operation, struct sh_place dest, const char
     for (size_t done = 0, piece; done < bytes; done += piece) {
         piece = sh_min(bytes - done, sh_network.largest_data);
         uint64_t *record = request(operation, 2, piece, 0);
-        record[0] = sh_record_head(SH_RECORD_PUT, advanced(dest, done));
+        record[0] = operation.target | sh_record_head(SH_RECORD_PUT, advanced(dest, done));
         record[1] = piece;
         if (!in_place || piece % SH_WORD) { /* a tail has no padding */
             sh_copy(record + 2, source + done, piece);
@@ -110,8 +158,8 @@ static bool start_put(struct operation operation, struct sh_place dest, const ch
 {
     size_t direct = 0;
     if (bytes >= sh_network.traits.write_from)
-        direct = sh_rdma_start(operation.context, operation.channel, SH_WORK_WRITE, (char *)source,
-                               dest, bytes);
+        direct = sh_rdma_start(operation.context, operation.pe, SH_WORK_WRITE, (char *)source, dest,
+                               bytes);
     if (direct < bytes)
         add_put(operation, advanced(dest, direct), source + direct, bytes - direct, mode);
     return direct > 0;
@@ -131,7 +179,7 @@ void sh_net_put(struct sh_net_context *context, int pe, struct sh_place dest, co
     struct operation operation = begin(context, pe);
     operation.is_data = bytes > SH_WORD;
     if (start_put(operation, dest, source, bytes, mode) && mode == SH_NET_BLOCKING)
-        sh_rdma_await(context, operation.channel);
+        await_transfers(operation);
     end(operation);
 }
 
@@ -142,12 +190,11 @@ static bool start_get(struct operation operation, char *dest, struct sh_place so
 {
     size_t direct = 0;
     if (bytes >= sh_network.traits.read_from)
-        direct =
-            sh_rdma_start(operation.context, operation.channel, SH_WORK_READ, dest, source, bytes);
+        direct = sh_rdma_start(operation.context, operation.pe, SH_WORK_READ, dest, source, bytes);
     for (size_t done = direct, piece; done < bytes; done += piece) {
         piece = sh_min(bytes - done, sh_network.largest_data);
         uint64_t *record = request(operation, 2, 0, SH_WORD + piece);
-        record[0] = sh_record_head(SH_RECORD_GET, advanced(source, done));
+        record[0] = operation.target | sh_record_head(SH_RECORD_GET, advanced(source, done));
         record[1] = piece;
         sh_channel_await_reply(operation.channel,
                                (struct sh_awaited_reply){dest + done, 0, (uint32_t)piece, 1});
@@ -160,16 +207,16 @@ void sh_net_get(struct sh_net_context *context, int pe, void *dest, struct sh_pl
 {
     struct operation operation = begin(context, pe);
     if (start_get(operation, dest, source, bytes) && mode == SH_NET_BLOCKING)
-        sh_rdma_await(context, operation.channel);
+        await_transfers(operation);
     end_fetch(operation, mode);
 }
 
 /* Strided transfers travel packed, as many blocks to a record as fit. */
 
-static void describe_blocks(uint64_t *record, enum sh_record_kind kind, struct sh_place first,
-                            size_t block, size_t blocks, ptrdiff_t stride)
+static void describe_blocks(struct operation operation, uint64_t *record, enum sh_record_kind kind,
+                            struct sh_place first, size_t block, size_t blocks, ptrdiff_t stride)
 {
-    record[0] = sh_record_head(kind, first);
+    record[0] = operation.target | sh_record_head(kind, first);
     record[1] = block;
     record[2] = blocks;
     record[3] = blocks > 1 ? (uint64_t)stride : block;
@@ -191,13 +238,14 @@ void sh_net_put_strided(struct sh_net_context *context, int pe, struct sh_place 
             continue;
         }
         uint64_t *record = request(operation, 4, count * strides.block, 0);
-        describe_blocks(record, SH_RECORD_PUT_STRIDED, to, strides.block, count, strides.dest);
+        describe_blocks(operation, record, SH_RECORD_PUT_STRIDED, to, strides.block, count,
+                        strides.dest);
         sh_local_copy_strided(
             record + 4, from,
             (struct sh_strides){(ptrdiff_t)strides.block, strides.source, strides.block, count});
     }
     if (direct)
-        sh_rdma_await(context, operation.channel);
+        await_transfers(operation);
     end(operation);
 }
 
@@ -216,13 +264,14 @@ void sh_net_get_strided(struct sh_net_context *context, int pe, void *dest, stru
             continue;
         }
         uint64_t *record = request(operation, 4, 0, SH_WORD + count * strides.block);
-        describe_blocks(record, SH_RECORD_GET_STRIDED, from, strides.block, count, strides.source);
+        describe_blocks(operation, record, SH_RECORD_GET_STRIDED, from, strides.block, count,
+                        strides.source);
         sh_channel_await_reply(
             operation.channel,
             (struct sh_awaited_reply){to, strides.dest, (uint32_t)strides.block, (uint32_t)count});
     }
     if (direct)
-        sh_rdma_await(context, operation.channel);
+        await_transfers(operation);
     end_fetch(operation, SH_NET_BLOCKING);
 }
 
@@ -231,7 +280,8 @@ void sh_net_get_strided(struct sh_net_context *context, int pe, void *dest, stru
 SH_INLINE void add_update(struct operation operation, struct sh_place word, struct sh_atomic atomic)
 {
     uint64_t *record = request(operation, 2, 0, 0);
-    record[0] = sh_record_word_head(SH_RECORD_UPDATE, word, atomic.op, atomic.width);
+    record[0] =
+        operation.target | sh_record_word_head(SH_RECORD_UPDATE, word, atomic.op, atomic.width);
     record[1] = atomic.value;
 }
 
@@ -245,7 +295,8 @@ void sh_net_atomic(struct sh_net_context *context, int pe, struct sh_place word,
         return;
     }
     uint64_t *record = request(operation, 3, 0, 2 * SH_WORD);
-    record[0] = sh_record_word_head(SH_RECORD_FETCH, word, atomic.op, atomic.width);
+    record[0] =
+        operation.target | sh_record_word_head(SH_RECORD_FETCH, word, atomic.op, atomic.width);
     record[1] = atomic.value;
     record[2] = atomic.compare;
     sh_channel_await_reply(
@@ -261,7 +312,7 @@ void sh_net_put_signal(struct sh_net_context *context, int pe, struct sh_place d
 {
     struct operation operation = begin(context, pe);
     if (start_put(operation, dest, source, bytes, mode)) /* or the signal would overtake RDMA */
-        sh_rdma_await(context, operation.channel);
+        await_transfers(operation);
     add_update(operation, signal, update);
     end(operation);
 }

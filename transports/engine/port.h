@@ -7,10 +7,12 @@
 #include "memheap/extents.h"
 #include "transports/engine/batch.h"
 #include "transports/engine/spinner.h"
+#include "transports/engine/stream.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
-enum { SH_MAX_TRANSFERS = 32 };
+enum { SH_MAX_TRANSFERS = 32, SH_SIZE_CLASSES = 8 };
 
 /* An RDMA transfer under way. */
 struct sh_transfer {
@@ -30,7 +32,16 @@ struct sh_traffic {
     uint64_t operations, requests, replies, acknowledgements, transfers;
 };
 
+/* How records get to a PE. */
+struct sh_path {
+    struct sh_channel *channel; /* to its gateway or to itself; NULL until first used */
+    uint64_t target;            /* from sh_record_target, so 0 if to itself */
+};
+
+TAILQ_HEAD(sh_channel_queue, sh_channel);
+
 struct sh_buffer;
+struct sh_neighbour;
 struct sh_pending_connect;
 
 struct sh_port {
@@ -40,17 +51,36 @@ struct sh_port {
     unsigned contexts;
     struct sh_endpoint *endpoint;
 
-    struct sh_channel **by_pe;       /* written for contacted PEs only */
-    struct sh_channel *channels;     /* all of them */
-    struct sh_channel *pending;      /* those that may have something to send */
+    /* Both are by PE, and written for contacted ones only. */
+    struct sh_path *paths;
+    struct sh_channel **by_pe;
+    unsigned shortcuts;
+    unsigned operations_under_way; /* they may have dropped the lock */
+
+    struct sh_channel *channels; /* all of them */
+    size_t channel_count;
+    struct sh_channel *pending;      /* those that may owe an answer */
     enum sh_flush_priority priority; /* no channel's is higher */
     uint64_t credits_used;           /* by unacknowledged requests */
-    unsigned open_batches;
+    uint64_t credits_sent;           /* by those of them that have left */
+    size_t awaited_capacity;         /* of all channels */
+
+    /* The channels with an open batch of requests, the oldest first in each queue. */
+    struct {
+        struct sh_channel_queue by_age, by_size[SH_SIZE_CLASSES];
+        size_t count, bytes;
+        uint64_t aged_ns; /* when the timer last sent some of a stream's */
+    } held;
+    struct sh_stream stream;
+
+    struct sh_targets targets;
+    struct sh_neighbour *neighbours;
 
     struct sh_pending_connect *pending_connects; /* of this poll, to be connected when it returns */
 
-    struct sh_buffer *buffers;
-    struct sh_work *spare_buffers[2];       /* usual and large */
+    LIST_HEAD(, sh_buffer) buffers;
+    size_t buffer_bytes;
+    struct sh_work *spare_buffers[SH_SIZE_CLASSES];
     struct sh_work *backlog, **backlog_end; /* work that the transport was too busy to start */
     uint64_t backlog_pass;
     unsigned unfinished;

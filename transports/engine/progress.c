@@ -206,7 +206,7 @@ static void arm(struct sh_port *port, struct poll_set *set)
     port->armed = descriptor >= 0;
     set->again_now |= descriptor == SH_ARM_AGAIN;
     /* Not every transport signals when it can go on with a send. */
-    set->again_soon |= descriptor == SH_ARM_NEVER || port->unfinished;
+    set->again_soon |= descriptor == SH_ARM_NEVER || port->unfinished || port->held.count;
 }
 
 static void serve(struct sh_port *port, uint64_t now, struct poll_set *set)

@@ -4,34 +4,32 @@
 #include "transports/engine/progress.h"
 #include "transports/engine/rdma.h"
 
-static void request_ack_from(const struct sh_net_context *context, int pe)
+static void request_ack_on(const struct sh_net_context *context, struct sh_channel *channel)
 {
-    if (context->last_issued[pe])
-        sh_channel_request_ack(context->port->by_pe[pe], context->last_issued[pe]);
+    if (channel)
+        sh_channel_request_ack(channel, context->last_issued[channel->pe]);
 }
 
-static void await_target(const struct sh_net_context *context, int pe)
+static void await_ack_on(const struct sh_net_context *context, struct sh_channel *channel)
 {
-    struct sh_channel *channel = context->port->by_pe[pe];
-    if (context->last_issued[pe] &&
-        !sh_channel_is_acknowledged(channel, context->last_issued[pe])) {
-        sh_await_ack_and_unlock(channel, context->last_issued[pe]);
+    if (channel && !sh_channel_is_acknowledged(channel, context->last_issued[channel->pe])) {
+        sh_await_ack_and_unlock(channel, context->last_issued[channel->pe]);
         sh_port_lock(context->port);
     }
 }
 
-/* Other threads may have issued more meanwhile, and those targets stay. */
-static void forget_quiet_targets(struct sh_net_context *context)
+/* Other threads may have issued more meanwhile, and those peers stay. */
+static void forget_quiet_peers(struct sh_net_context *context)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < context->target_count; i++) {
-        int pe = context->targets[i];
+    for (size_t i = 0; i < context->peer_count; i++) {
+        int pe = context->peers[i];
         if (sh_channel_is_acknowledged(context->port->by_pe[pe], context->last_issued[pe]))
             context->last_issued[pe] = 0;
         else
-            context->targets[kept++] = pe;
+            context->peers[kept++] = pe;
     }
-    context->target_count = kept;
+    context->peer_count = kept;
     if (kept || sh_rdma_is_busy(context))
         return;
     atomic_store_explicit(&context->fenced, false, memory_order_relaxed);
@@ -44,16 +42,16 @@ void sh_net_quiet(struct sh_net_context *context)
 {
     if (!atomic_load_explicit(&context->busy, memory_order_acquire))
         return;
-    pthread_mutex_lock(&context->quiet_lock); /* keeps `targets` in place while we wait */
+    pthread_mutex_lock(&context->quiet_lock); /* keeps `peers` in place while we wait */
     sh_port_lock(context->port);
-    size_t count = context->target_count;
+    size_t count = context->peer_count;
     context->pushes = 0;
     for (size_t i = 0; i < count; i++)
-        request_ack_from(context, context->targets[i]);
+        request_ack_on(context, context->port->by_pe[context->peers[i]]);
     for (size_t i = 0; i < count; i++)
-        await_target(context, context->targets[i]);
+        await_ack_on(context, context->port->by_pe[context->peers[i]]);
     sh_rdma_await(context, NULL);
-    forget_quiet_targets(context);
+    forget_quiet_peers(context);
     sh_port_unlock(context->port);
     pthread_mutex_unlock(&context->quiet_lock);
 }
@@ -64,17 +62,17 @@ void sh_net_quiet_pes(struct sh_net_context *context, const int *pes, size_t cou
         return;
     sh_port_lock(context->port);
     for (size_t i = 0; i < count; i++)
-        request_ack_from(context, pes[i]);
+        request_ack_on(context, sh_net_context_carrier(context, pes[i]));
     for (size_t i = 0; i < count; i++) {
-        await_target(context, pes[i]);
-        if (context->port->by_pe[pes[i]])
+        await_ack_on(context, sh_net_context_carrier(context, pes[i]));
+        if (context->port->by_pe[pes[i]]) /* RDMA goes to the PE itself */
             sh_rdma_await(context, context->port->by_pe[pes[i]]);
     }
     sh_port_unlock(context->port);
 }
 
-/* Batches are executed in order, so only RDMA needs anything: writes under way finish here, and
- * the next transfer waits for the batches before it. */
+/* All records for a PE take one path in order, so only RDMA needs anything: writes under way finish
+ * here, and the next transfer waits for the batches before it. */
 void sh_net_fence(struct sh_net_context *context)
 {
     atomic_store_explicit(&context->fenced, true, memory_order_relaxed);

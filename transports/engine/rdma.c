@@ -114,15 +114,17 @@ static size_t start_one(struct sh_net_context *context, struct sh_channel *chann
     return transfer->work.size;
 }
 
-size_t sh_rdma_start(struct sh_net_context *context, struct sh_channel *channel,
-                     enum sh_work_kind kind, char *local, struct sh_place remote, size_t bytes)
+size_t sh_rdma_start(struct sh_net_context *context, int pe, enum sh_work_kind kind, char *local,
+                     struct sh_place remote, size_t bytes)
 {
     /* A transfer would overtake the batches that a fence has put before it. */
-    if (atomic_load_explicit(&context->fenced, memory_order_relaxed) &&
-        context->last_issued[channel->pe] > atomic_load(&channel->acknowledged)) {
-        sh_await_all_and_unlock(channel);
-        sh_port_lock(channel->port);
+    struct sh_channel *carrier = sh_net_context_carrier(context, pe);
+    if (atomic_load_explicit(&context->fenced, memory_order_relaxed) && carrier &&
+        !sh_channel_is_acknowledged(carrier, context->last_issued[carrier->pe])) {
+        sh_await_all_and_unlock(carrier);
+        sh_port_lock(context->port);
     }
+    struct sh_channel *channel = sh_path_to_owner(context->port, pe);
     size_t done = 0;
     while (done < bytes) {
         struct sh_place place = {remote.segment, remote.offset + done};

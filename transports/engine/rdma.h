@@ -6,9 +6,9 @@
 #include "transports/engine/context.h"
 
 /* Starts to move as much of the range as RDMA can, from its beginning, and returns how much that
- * is. The rest is left to batches. */
-size_t sh_rdma_start(struct sh_net_context *context, struct sh_channel *channel,
-                     enum sh_work_kind kind, char *local, struct sh_place remote, size_t bytes);
+ * is. The rest is left to batches. It goes to `pe` itself, and never through a gateway. */
+size_t sh_rdma_start(struct sh_net_context *context, int pe, enum sh_work_kind kind, char *local,
+                     struct sh_place remote, size_t bytes);
 
 /* Waits for the transfers that the context has started so far: on one channel, or on all (NULL). */
 void sh_rdma_await(const struct sh_net_context *context, const struct sh_channel *channel);

@@ -1,6 +1,7 @@
 #include "transports/engine/receive.h"
 
 #include "transports/engine/fatal.h"
+#include "transports/engine/node.h"
 #include "transports/engine/registration.h"
 #include "transports/engine/send.h"
 #include "transports/engine/state.h"
@@ -12,10 +13,10 @@
  * never waits, and two PEs that flood each other cannot deadlock. */
 static void *make_reply(struct sh_channel *channel, size_t size)
 {
-    void *data = sh_channel_append_data(channel, SH_RECORD_REPLY, size);
-    if (channel->priority != SH_FLUSH_NOW)
-        sh_channel_schedule(channel, SH_FLUSH_NOW);
-    return data;
+    size_t bytes = SH_WORD + sh_record_padded(size);
+    if (bytes > channel->replies.room)
+        sh_channel_make_room_for_reply(channel, bytes);
+    return sh_open_batch_append_data(&channel->replies, SH_RECORD_REPLY, size);
 }
 
 static bool take_address(struct sh_channel *channel, const void *address, size_t size)
@@ -43,17 +44,18 @@ static void take_acknowledgement(struct sh_channel *channel, uint64_t executed)
         return;
     }
     channel->port->credits_used -= executed - earlier;
+    channel->port->credits_sent -= executed - earlier;
     /* Release: a waiter that sees this also sees the replies that came before it. */
     atomic_store_explicit(&channel->acknowledged, executed, memory_order_release);
-    if (executed == channel->sent && channel->buffer && !channel->in_session)
+    if (sh_channel_may_release(channel))
         sh_channel_schedule(channel, SH_FLUSH_NOW);
 }
 
 static void execute(struct sh_channel *channel, const struct sh_batch_header *header,
                     const void *records, size_t size)
 {
-    const struct sh_batch_target target = {
-        .segments = sh_space.own,
+    const struct sh_batch_receiver receiver = {
+        .targets = &channel->port->targets,
         .largest_reply = sh_network.largest_data,
         .reply = make_reply,
         .take_reply = sh_channel_take_reply,
@@ -61,13 +63,15 @@ static void execute(struct sh_channel *channel, const struct sh_batch_header *he
         .pack_key = sh_registration_pack_key,
     };
     channel->batches_executed++;
-    const char *fault = sh_batch_execute(&target, channel, records, size);
+    const char *fault = sh_batch_execute(&receiver, channel, header->target_bits, records, size);
+    /* The sender's quiet promises that every PE can see the stores that we acknowledge. And a PE
+     * that is going to sleep either sees them, or is seen to sleep. */
+    sh_cpu_complete_stores();
+    sh_node_finish_batch(channel->port, header->wakes);
     if (fault) {
         refuse(channel, fault);
         return;
     }
-    /* The sender's quiet promises that every PE can see the stores that we acknowledge. */
-    sh_cpu_complete_stores();
     channel->port->spinner.arrivals += channel->executed != header->issued;
     channel->executed = header->issued;
     if (channel->executed != channel->executed_told)

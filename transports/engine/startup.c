@@ -2,7 +2,10 @@
 #include "transports/engine/address.h"
 #include "transports/engine/descriptors.h"
 #include "transports/engine/endpoint.h"
+#include "transports/engine/gateways.h"
 #include "transports/engine/net.h"
+#include "transports/engine/node.h"
+#include "transports/engine/path.h"
 #include "transports/engine/progress.h"
 #include "transports/engine/receive.h"
 #include "transports/engine/state.h"
@@ -63,15 +66,22 @@ void sh_net_start(const struct sh_job *job)
     sh_progress_start();
 }
 
+void sh_net_use_gateways(const int *node_of, struct sh_place pulse)
+{
+    struct sh_port *port = sh_network.ports[0];
+    sh_node_set_pulse(pulse.offset);
+    sh_port_lock(port);
+    sh_gateways_choose(node_of);
+    sh_paths_forget(port);
+    sh_port_unlock(port);
+}
+
 static void report_traffic(const struct sh_port *port)
 {
-    unsigned peers = 0;
-    for (const struct sh_channel *channel = port->channels; channel; channel = channel->next)
-        peers++;
     const struct sh_traffic *sent = &port->traffic;
-    sh_debug("network port %u: %u peers, %" PRIu64 " operations, %" PRIu64 " batches, %" PRIu64
+    sh_debug("network port %u: %zu peers, %" PRIu64 " operations, %" PRIu64 " batches, %" PRIu64
              " replies, %" PRIu64 " acknowledgements, %" PRIu64 " RDMA transfers",
-             port->index, peers, sent->operations, sent->requests, sent->replies,
+             port->index, port->channel_count, sent->operations, sent->requests, sent->replies,
              sent->acknowledgements, sent->transfers);
 }
 
@@ -87,6 +97,8 @@ void sh_net_stop(void)
         report_traffic(sh_network.ports[index]);
         sh_port_close(sh_network.ports[index]);
     }
+    sh_gateways_forget();
+    sh_node_set_pulse(SIZE_MAX);
     sh_network.transport->close();
     sh_process_state_restore(kept);
 }

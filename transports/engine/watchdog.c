@@ -4,6 +4,7 @@
 #include "transports/engine/buffer.h"
 #include "transports/engine/channel.h"
 #include "transports/engine/fatal.h"
+#include "transports/engine/node.h"
 #include "transports/engine/state.h"
 
 enum { NS_PER_SECOND = 1000000000, SHORTAGE_NS = NS_PER_SECOND, REFUSALS_PER_WORK = 8 };
@@ -41,7 +42,7 @@ static void check_failure(struct sh_port *port, uint64_t elapsed_ns)
 
 static void check_silence(struct sh_channel *channel, uint64_t elapsed_ns)
 {
-    if (!sh_channel_credits_used(channel) && !channel->transfers) {
+    if (sh_channel_is_acknowledged(channel, channel->sent) && !channel->transfers) {
         channel->silence_ns = 0;
         return;
     }
@@ -54,16 +55,29 @@ static void check_silence(struct sh_channel *channel, uint64_t elapsed_ns)
     channel->silence_ns += elapsed_ns;
 }
 
+/* Its memory outlasts a neighbour, so the PEs that this one answers would never notice. */
+static void check_neighbours(struct sh_port *port, uint64_t elapsed_ns)
+{
+    double timeout = sh_settings.peer_timeout;
+    int pe = timeout > 0 ? sh_node_find_silent(port, elapsed_ns, timeout) : -1;
+    if (pe >= 0)
+        sh_network_die_later("PE %d has not answered for %g s; check whether it is stopped or has "
+                             "died, or raise SYMHEAP_PEER_TIMEOUT",
+                             pe, timeout);
+}
+
 /* Time is counted in checks, so a job that was suspended as a whole does not blame its peers. */
 void sh_watchdog_check(void)
 {
+    sh_node_beat();
     unsigned count = atomic_load(&sh_network.port_count);
     for (unsigned index = 0; index < count && !atomic_load(&sh_network.stopping); index++) {
         struct sh_port *port = sh_network.ports[index];
         sh_port_lock(port);
         check_memory(port, SH_WATCHDOG_PERIOD_NS);
         check_failure(port, SH_WATCHDOG_PERIOD_NS);
-        if (port->credits_used || port->unfinished)
+        check_neighbours(port, SH_WATCHDOG_PERIOD_NS);
+        if (port->credits_sent || port->unfinished)
             for (struct sh_channel *channel = port->channels; channel; channel = channel->next)
                 check_silence(channel, SH_WATCHDOG_PERIOD_NS);
         sh_buffers_trim(port);
