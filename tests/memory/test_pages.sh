@@ -40,6 +40,12 @@ dense() {
     passes shm "$1" dense.c "${@:2}"
 }
 
+# Older kernels leave the page tables of a process that is busy with its mappings at that moment.
+dense_for_all() {
+    printf '6.6\n%s\n' "$(uname -r)" | sort -CV || skip "before Linux 6.6, page tables may stay"
+    dense "$@"
+}
+
 sparse_globals() {
     counts_small_pages
     passes shm 2 sparse_globals.c "$@"
@@ -85,7 +91,8 @@ for backend in mmap sysv posix file xpmem; do
         on $backend sparse reallocation 16 $(((3 << 20) + 64))
     check "$backend: a loop of large blocks costs what it touches" on $backend sparse loop $large
     [[ $backend == xpmem ]] ||
-        check "$backend: a neighbour's fill brings huge pages" on $backend dense 2 filled_by_neighbour
+        check "$backend: a neighbour's fill brings huge pages" \
+            on $backend dense_for_all 2 filled_by_neighbour
 done
 check "small callocs of fresh memory touch nothing" sparse small_callocs
 check "realloc keeps the contents of a file on disk" moves_on_disk
@@ -97,10 +104,10 @@ check "realloc copies only the pages touched on an old kernel" \
 check "sparse globals are not committed, by init or by fork" sparse_globals
 check "nor are they once their descriptor is closed" sparse_globals closed
 
-check "dense tables take a tenth of the page tables" dense 3 table 128
-check "dense globals get huge pages, for neighbours too" dense 2 global
+check "dense tables take a tenth of the page tables" dense_for_all 3 table 128
+check "dense globals get huge pages, for neighbours too" dense_for_all 2 global
 check "dense small blocks get huge pages" dense 1 small_blocks
-check "no update is lost as pages turn huge" dense 2 updates_survive
+check "no update is lost as pages turn huge" dense_for_all 2 updates_survive
 check "little is committed ahead of a fill" dense 1 guesses_are_bounded
 check "a dense block moves straight to huge pages" dense 1 reallocation_stays_huge
 check "a loop keeps its dense pages until it ends" dense 1 loop_keeps_pages_until_it_ends
