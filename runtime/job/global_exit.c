@@ -7,6 +7,7 @@
 #include "runtime/job/global_exit.h"
 
 #include "base/machine.h"
+#include "base/sleepers.h"
 #include "base/thread.h"
 #include "base/wait.h"
 #include "runtime/job/exit_order.h"
@@ -43,6 +44,7 @@ static void begin(int status)
     atomic_store(&exit_status, status);
     uint64_t none = 0;
     atomic_compare_exchange_strong(&began_ns, &none, sh_now_ns());
+    sh_wake(sh_state.job.me); /* a thread in sh_depart, which the order itself woke too early */
 }
 
 /* Two threads in exit would share out the handlers, and the first to finish would end both. */

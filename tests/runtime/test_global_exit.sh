@@ -55,6 +55,12 @@ reaches_all() {
     (($# > 3)) || [[ -z $ERR ]] || fail "expected nothing on stderr"
 }
 
+wakes_a_pe_that_has_returned() {
+    capture job shm 2 "$(program exit_wakes.c -ldl)"
+    expect_status 7
+    [[ -z $ERR ]] || fail "expected an orderly end"
+}
+
 for layout in shm ucx ofi; do
     check "C++ streams are flushed on every PE, $layout" streams_are_flushed job "$layout" wait
     check "in C only the caller runs its handlers, $layout" only_caller_runs_handlers "$layout"
@@ -73,3 +79,4 @@ check "so is one that never returns" streams_are_flushed job shm stuck "an exit 
 check "the order is passed on within a node" reaches_all shm 40 37
 check "the order is passed on between nodes" reaches_all mixed 20 5
 check "the order goes round a stopped PE" reaches_all shm 40 0 1
+check "a PE that has returned from main is woken" wakes_a_pe_that_has_returned
