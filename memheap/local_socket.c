@@ -113,7 +113,8 @@ static bool reach(int connection, struct sh_socket_name name, struct sh_error *e
     struct sockaddr_un address;
     socklen_t length = address_of(name, &address);
     if (UNINTERRUPTED(connect(connection, (struct sockaddr *)&address, length)) != 0)
-        return sh_fail(error, "its socket is out of reach (%m), as from another network namespace");
+        return sh_fail(error, "its socket is out of reach (%m); it has gone, or is in another "
+                              "network namespace");
     return is_same_user(connection) || sh_fail(error, "it runs as another user");
 }
 
