@@ -10,7 +10,7 @@ functions_of() {
 }
 
 wraps_everything() {
-    functions_of "$STAGE/lib/libshmem.so" | grep -Ev '^PMIx_|_atfork$' >library
+    functions_of "$STAGE/lib/libshmem.so" | grep -Ev '^PMIx_|^shmem_symheap_|_atfork$' >library
     grep -qx shmem_long_put library
     diff library <(functions_of "$TOOLS")
 }
