@@ -32,3 +32,4 @@ for layout in shm ucx ofi; do
         passes "$layout" 2 "$SOURCE/tests/memory/heap.c" grows_under_traffic
     check "global exit, $layout" exits_globally "$layout"
 done
+check "operations through gateways" passes uneven 7 "$SOURCE/tests/network/gateways.c"

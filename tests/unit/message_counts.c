@@ -294,6 +294,15 @@ static void stream(void (*operate)(int pe), size_t count, int end_pe)
     }
 }
 
+/* One stream that fills the budget is kept, for its races. */
+static void skip_under_thread_sanitizer(void)
+{
+#ifdef __SANITIZE_THREAD__
+    print_message("these streams would take minutes\n");
+    skip();
+#endif
+}
+
 static size_t other_nodes(void)
 {
     return (size_t)(job.npes - 1) / (size_t)node_size;
@@ -339,18 +348,21 @@ static void follow_curve(int first_npes, int last_npes, int pes_per_node)
 static void updates_are_batched_on_large_nodes(void **state)
 {
     (void)state;
+    skip_under_thread_sanitizer();
     follow_curve(2 * NODE, 100000, NODE);
 }
 
 static void updates_are_batched_on_nodes_of_one(void **state)
 {
     (void)state;
+    skip_under_thread_sanitizer();
     follow_curve(1024, 4096, 1);
 }
 
 static void ten_times_the_nodes_still_gain(void **state)
 {
     (void)state;
+    skip_under_thread_sanitizer();
     start_job(40960, 1);
     assert_in_range(measure("updates", update), LEAST_BATCH / 10, SIZE_MAX);
     assert_in_range(most_bytes - bytes_before, 0, 3 * MOST_MIB * SH_MIB);
@@ -360,6 +372,7 @@ static void ten_times_the_nodes_still_gain(void **state)
 static void gets_are_batched(void **state)
 {
     (void)state;
+    skip_under_thread_sanitizer();
     static const int shapes[][2] = {{100000, NODE}, {4096, 1}};
     for (size_t i = 0; i < 2; i++) {
         start_job(shapes[i][0], shapes[i][1]);
@@ -391,6 +404,7 @@ static void update_and_lose_the_cpu(int pe)
 static void an_interrupted_stream_keeps_its_batches(void **state)
 {
     (void)state;
+    skip_under_thread_sanitizer();
     start_job(4096, 1);
     expect_batching("updates with pauses", update_and_lose_the_cpu);
     stop_job();
