@@ -93,6 +93,8 @@ static bool fill(struct sh_remap *remap, const struct sh_image_data *data, struc
     if (errno)
         return sh_fail(error, "cannot map shared memory over them: %m");
     madvise(remap->shm.base, remap->shm.key.size, MADV_DONTDUMP);
+    if (sh_settings.huge_pages == SH_HUGE_PAGES_OFF) /* even where the system's policy is always */
+        madvise((void *)data->pages.start, sh_range_size(data->pages), MADV_NOHUGEPAGE);
     return true;
 }
 

@@ -123,11 +123,30 @@ static void guess_ahead_of_runs(const struct look *look)
         guess_ahead(&look->runs[i], each);
 }
 
-/* The run has reached `end`. */
-static void prove_guesses(struct sh_region *region, size_t end)
+/* The kernel does not say how much of a huge page is used, but a fill shows, unless it is of zeros.
+ * The places have no common stride, or a mark at the head of each MiB would pass for a fill. */
+static bool is_filled(const struct sh_region *region, size_t index)
 {
-    for (size_t i = end; i > 0 && region->chunks[i - 1].is_guess; i--)
-        region->chunks[i - 1].is_guess = false;
+    static const size_t places[] = {CHUNK / 2, CHUNK / 3, CHUNK / 5, CHUNK / 7};
+    size_t start = sh_region_offsets(region, index).start;
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        if (!sh_backing_is_written(region->segment, start + places[i]))
+            return false;
+    }
+    return true;
+}
+
+/* The chunk at `reached` is dense. Another run may have begun there, so if its fill shows, the
+ * guesses before it must show one too. */
+static void prove_guesses(struct sh_region *region, size_t reached)
+{
+    struct sh_watched *chunks = region->chunks;
+    chunks[reached].is_guess = false;
+    if (!chunks[reached].continues || !chunks[reached - 1].is_guess)
+        return;
+    bool fill_shows = is_filled(region, reached);
+    for (size_t i = reached - 1; chunks[i].is_guess; i--)
+        chunks[i].is_guess = fill_shows && !is_filled(region, i);
 }
 
 /* The run that has just reached `front` may go on, beyond the guesses that it already has. */
@@ -141,14 +160,6 @@ static void note_run(struct sh_region *region, size_t front, struct look *look)
         front < region->count && chunks[front].state == SH_SPARSE && chunks[front].continues;
     if (look->is_brisk && is_long && may_grow && look->run_count < MOST_RUNS)
         look->runs[look->run_count++] = (struct run){region, front};
-}
-
-/* The kernel does not say how much of a huge page is used, but a fill shows, unless it is of zeros.
- */
-static bool is_filled(const struct sh_region *region, size_t index)
-{
-    return sh_backing_is_written(region->segment,
-                                 sh_region_offsets(region, index).start + CHUNK / 2);
 }
 
 /* `first` is a run's oldest guess. */
@@ -171,8 +182,7 @@ static bool follow(struct sh_region *region, size_t first, struct look *look)
         region->chunks[end++].state = SH_DENSE;
     if (end == first)
         return false;
-    if (region->chunks[first].continues)
-        prove_guesses(region, first);
+    prove_guesses(region, first);
     note_run(region, end, look);
     return true;
 }
@@ -221,7 +231,7 @@ static void make_region_huge(struct sh_region *region, enum sh_density state, st
         if (state == SH_AHEAD && is_mostly_touched(region, i)) {
             /* Overtaken. Copying is as slow as filling, so it would never catch up. */
             region->chunks[i].state = SH_DENSE;
-            prove_guesses(region, i + 1);
+            prove_guesses(region, i);
             continue;
         }
         if (sh_region_make_huge(region, i))

@@ -127,6 +127,40 @@ static void guesses_are_bounded(char **arguments)
     EXPECT_EQUAL(committed(halves, HALVES), HALVES / 2);
 }
 
+/* Lets the monitor finish what it is following. */
+static void await_idle_looks(void)
+{
+    long before = questions;
+    AWAIT(questions > before + 1500);
+}
+
+static void marks_are_no_fill(char **arguments)
+{
+    (void)arguments;
+    char *block = shmem_align(CHUNK, GIB);
+    for (size_t offset = 0; offset < GIB; offset += MIB)
+        block[offset] = 1;
+    for (size_t filled = CHUNK; filled <= 8 * MIB; filled += CHUNK) {
+        memset(block + filled - CHUNK, 1, CHUNK);
+        AWAIT(mapped_as_huge() >= filled);
+    }
+    await_idle_looks();
+    EXPECT(committed(block, GIB) <= GIB / MIB * PAGE + 10 * MIB + 32 * MIB);
+}
+
+/* Each run begins among the guesses for an earlier one, or just after them. */
+static void later_runs_prove_nothing(char **arguments)
+{
+    (void)arguments;
+    enum { RUNS = 32, RUN = 6 * MIB, APART = 16 * MIB };
+    char *block = shmem_align(CHUNK, GIB);
+    for (size_t run = 0; run < RUNS; run++)
+        memset(block + run * APART, 1, RUN);
+    await_idle_looks();
+    size_t touched = (size_t)RUNS * RUN;
+    EXPECT(committed(block, GIB) <= touched + touched / 4 + 32 * MIB);
+}
+
 static long faults(void)
 {
     struct rusage usage;
@@ -182,6 +216,28 @@ static void idle_looking_is_bounded(char **arguments)
     EXPECT((double)asked < 600 + 2000 * seconds);
 }
 
+static bool has_flag(const char *address, const char *flag)
+{
+    FILE *file = fopen("/proc/self/smaps", "r");
+    char line[4352], *rest;
+    bool is_within = false, found = false;
+    while (fgets(line, sizeof line, file)) {
+        uintptr_t start = strtoull(line, &rest, 16);
+        if (*rest == '-')
+            is_within =
+                start <= (uintptr_t)address && (uintptr_t)address < strtoull(rest + 1, NULL, 16);
+        else if (is_within && strncmp(line, "VmFlags:", 8) == 0)
+            found = strstr(line, flag);
+    }
+    fclose(file);
+    return found;
+}
+
+static bool is_advised(const char *address)
+{
+    return has_flag(address, " hg");
+}
+
 static void stays_small(char **arguments)
 {
     (void)arguments;
@@ -190,23 +246,9 @@ static void stays_small(char **arguments)
     shmem_barrier_all();
     EXPECT_EQUAL(mapped_as_huge(), 0);
     EXPECT_EQUAL(questions, 0);
-}
-
-static bool is_advised(const char *address)
-{
-    FILE *file = fopen("/proc/self/smaps", "r");
-    char line[4352], *rest;
-    bool is_within = false, advised = false;
-    while (fgets(line, sizeof line, file)) {
-        uintptr_t start = strtoull(line, &rest, 16);
-        if (*rest == '-')
-            is_within =
-                start <= (uintptr_t)address && (uintptr_t)address < strtoull(rest + 1, NULL, 16);
-        else if (is_within && strncmp(line, "VmFlags:", 8) == 0)
-            advised = strstr(line, " hg");
-    }
-    fclose(file);
-    return advised;
+    /* What keeps them small where any first touch would bring a huge page. */
+    if (access("/sys/kernel/mm/transparent_hugepage", F_OK) == 0)
+        EXPECT(has_flag(large_global, " nh") && has_flag(heap_info().base, " nh"));
 }
 
 /* For a kernel with no MADV_COLLAPSE. */
@@ -239,6 +281,8 @@ int main(int argc, char **argv)
         {"small_blocks", small_blocks},
         {"updates_survive", updates_survive},
         {"guesses_are_bounded", guesses_are_bounded},
+        {"marks_are_no_fill", marks_are_no_fill},
+        {"later_runs_prove_nothing", later_runs_prove_nothing},
         {"reallocation_stays_huge", reallocation_stays_huge},
         {"loop_keeps_pages_until_it_ends", loop_keeps_pages_until_it_ends},
         {"idle_looking_is_bounded", idle_looking_is_bounded},
