@@ -27,6 +27,9 @@ struct sh_backing *sh_backing_at(enum sh_segment segment, size_t index);
 void sh_backing_lend(enum sh_segment segment, size_t index,
                      void (*use)(int context, const struct sh_backing *backing), int context);
 
+/* sh_extent_pin, for a caller that holds sh_density_lock. */
+void sh_backing_pin(enum sh_segment segment, size_t index);
+
 /* The part of a range that lies in the extent where it starts. */
 struct sh_range sh_backing_first_part(enum sh_segment segment, struct sh_range range);
 

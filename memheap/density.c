@@ -140,6 +140,15 @@ void sh_density_promote(enum sh_segment segment, size_t offset)
         sh_region_make_huge(region, (size_t)(chunk - region->chunks));
 }
 
+/* Here for the lock: pinning makes pages huge, which before Linux 6.4 hides them meanwhile from a
+ * calloc, realloc or fork that asks which are touched. */
+void sh_extent_pin(enum sh_segment segment, size_t index)
+{
+    sh_density_lock();
+    sh_backing_pin(segment, index);
+    sh_density_unlock();
+}
+
 bool sh_regions_are_wanted(void)
 {
     return atomic_load(&waiters) > 0;

@@ -29,7 +29,7 @@ struct sh_extent sh_extent_at(enum sh_segment segment, size_t index)
     return sh_backing_at(segment, index)->extent;
 }
 
-void sh_extent_pin(enum sh_segment segment, size_t index)
+void sh_backing_pin(enum sh_segment segment, size_t index)
 {
     pthread_mutex_lock(&lock);
     struct sh_backing *backing = sh_backing_at(segment, index);

@@ -1,8 +1,11 @@
 /* Heaps, pinning and the handover of descriptors, in a job of one PE. */
+#include "memheap/density.h"
 #include "memheap/handover.h"
 #include "memheap/heap.h"
+#include "memheap/regions.h"
 #include "memheap/segments.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <unistd.h>
@@ -44,6 +47,29 @@ static int stop(void **state)
     sh_heap_stop(&heap);
     sh_segments_stop();
     return 0;
+}
+
+static void *pin(void *done)
+{
+    sh_extent_pin(SH_SEGMENT_HEAP, 0);
+    atomic_store((atomic_bool *)done, true);
+    return NULL;
+}
+
+/* It replaces pages, so it must not run while another thread asks which are touched. */
+static void pinning_waits_for_a_copy(void **state)
+{
+    (void)state;
+    atomic_bool done = false;
+    pthread_t thread;
+    sh_density_lock();
+    assert_int_equal(pthread_create(&thread, NULL, pin, &done), 0);
+    while (!done && !sh_regions_are_wanted())
+        usleep(100);
+    bool was_early = done;
+    sh_density_unlock();
+    pthread_join(thread, NULL);
+    assert_false(was_early);
 }
 
 static void only_unpinned_extents_are_given_back(void **state)
@@ -114,6 +140,7 @@ static void a_descriptor_needs_the_secret_and_an_extent(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(pinning_waits_for_a_copy, start, stop),
         cmocka_unit_test_setup_teardown(only_unpinned_extents_are_given_back, start, stop),
         cmocka_unit_test_setup_teardown(two_heaps_share_nothing, start, stop),
         cmocka_unit_test_setup_teardown(a_descriptor_needs_the_secret_and_an_extent, start, stop),
