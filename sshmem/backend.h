@@ -37,6 +37,9 @@ static inline bool sh_is_pooled(const struct sh_shm *shm)
     return shm->key.page_size == SH_HUGE_PAGE;
 }
 
+/* For an extent that is not pooled. */
+bool sh_is_on_disk(const struct sh_shm *shm);
+
 /* Fails with the state of the pool, and the remedy. */
 bool sh_fail_pool(size_t size, struct sh_error *error);
 

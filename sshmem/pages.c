@@ -210,17 +210,17 @@ static bool collapse(struct range range)
     return false;
 }
 
-/* There, committing a page also has it written out. */
-static bool is_on_disk(const struct sh_shm *shm)
+bool sh_is_on_disk(const struct sh_shm *shm)
 {
     struct statfs system;
-    return shm->key.backend == SH_BACKEND_FILE && fstatfs(shm->fd, &system) == 0 &&
-           system.f_type != TMPFS_MAGIC;
+    return shm->key.backend == SH_BACKEND_FILE &&
+           (fstatfs(shm->fd, &system) != 0 || system.f_type != TMPFS_MAGIC);
 }
 
 bool sh_shm_may_become_huge(const struct sh_shm *shm)
 {
-    if (sh_is_pooled(shm) || shm->pinned || is_on_disk(shm))
+    /* On a disk, committing a page also has it written out. */
+    if (sh_is_pooled(shm) || shm->pinned || sh_is_on_disk(shm))
         return false;
     return relies_on_advice(shm) ||
            (can_collapse() &&

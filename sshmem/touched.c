@@ -63,10 +63,16 @@ bool sh_shm_is_written(const struct sh_shm *shm, size_t offset)
            memcmp(bytes, zeros, sizeof bytes) != 0;
 }
 
+/* On tmpfs each seek would walk all the secured and untouched pages that follow. */
+static bool can_seek(const struct sh_shm *shm)
+{
+    return shm->fd >= 0 && (!sh_shm_can_run_out(shm) || sh_is_on_disk(shm));
+}
+
 /* The first offset from `offset` on that may hold data, in memory or not. */
 static size_t next_data(const struct sh_shm *shm, size_t offset)
 {
-    if (shm->fd < 0)
+    if (!can_seek(shm))
         return offset;
     off_t found = lseek(shm->fd, (off_t)offset, SEEK_DATA);
     if (found < 0)
@@ -78,7 +84,7 @@ static bool may_be_paged_out(const struct sh_shm *shm)
 {
     struct sysinfo system;
     struct shm_info segments = {0};
-    if (shm->key.backend == SH_BACKEND_FILE || sysinfo(&system) != 0)
+    if (sh_is_on_disk(shm) || sysinfo(&system) != 0)
         return true;
     if (system.freeswap == system.totalswap)
         return false;
@@ -88,6 +94,10 @@ static bool may_be_paged_out(const struct sh_shm *shm)
 
 static void add_paged_out(const struct sh_shm *shm, struct piece *piece)
 {
+    if (!can_seek(shm)) {
+        memset(piece->touched, 1, piece->count);
+        return;
+    }
     size_t data = next_data(shm, piece->range.start);
     for (size_t i = 0; i < piece->count; i++) {
         size_t offset = piece->range.start + i * piece->page;

@@ -9,6 +9,15 @@
 /* The library's own, and what a shift by less than a page adds. */
 #define SLACK (256 << 10)
 
+static int seeks;
+
+/* Stands in for the C library's. */
+off_t lseek(int fd, off_t offset, int whence)
+{
+    seeks += whence == SEEK_DATA;
+    return syscall(SYS_lseek, fd, offset, whence);
+}
+
 /* A store to a fresh page is one fault, so these also count the pages that a call writes. */
 static size_t faults(void)
 {
@@ -102,6 +111,14 @@ static void reallocation(char **arguments)
         EXPECT_EQUAL(moved[size - STRIDE], (char)((size / STRIDE - 1) | 1));
 }
 
+/* On tmpfs a seek for data walks every reserved page that follows, so one for each run of pages
+ * would take quadratic time. */
+static void reserved_pages_are_not_walked(char **arguments)
+{
+    reallocation(arguments);
+    EXPECT_EQUAL(seeks, 0);
+}
+
 /* Each round touches other pages, which must not add up. */
 static void loop(char **arguments)
 {
@@ -127,6 +144,7 @@ int main(int argc, char **argv)
         {"small_callocs", small_callocs},
         {"calloc_after_free", calloc_after_free},
         {"reallocation", reallocation},
+        {"reserved_pages_are_not_walked", reserved_pages_are_not_walked},
         {"loop", loop},
         {NULL, NULL},
     };

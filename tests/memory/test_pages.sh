@@ -23,11 +23,15 @@ on() {
 counts_small_pages() {
     needs_plain_build "its shadow memory takes faults and pages too"
     needs_memory 8192
-    if starts_huge; then export SYMHEAP_HUGE_PAGES=off; fi
+    # XPMEM's pages are private ones, which have a policy of their own.
+    if starts_huge || [[ ${SYMHEAP_BACKEND-} == xpmem ]]; then export SYMHEAP_HUGE_PAGES=off; fi
 }
 
 sparse() {
     counts_small_pages
+    if [[ ${SYMHEAP_BACKEND:-mmap} != mmap ]] && awk 'NR > 1 && $4' /proc/swaps | grep -q .; then
+        skip "swap is in use, so this back end clears and copies whole blocks"
+    fi
     passes shm 2 sparse.c "$@"
 }
 
@@ -97,8 +101,14 @@ done
 check "small callocs of fresh memory touch nothing" sparse small_callocs
 check "realloc keeps the contents of a file on disk" moves_on_disk
 check "realloc finds pages that are swapped out" pretending SWAPPED sparse.c reallocation 16 64
-check "sysv: realloc keeps pages that are swapped out" \
-    on sysv pretending SWAPPED sparse.c reallocation 16 64 contents
+for backend in sysv posix file; do
+    check "$backend: realloc keeps pages that are swapped out" \
+        on $backend pretending SWAPPED sparse.c reallocation 16 64 contents
+done
+for backend in posix file; do
+    check "$backend: realloc does not walk the reserved pages" \
+        on $backend passes shm 2 sparse.c reserved_pages_are_not_walked 16 64 contents
+done
 check "realloc copies only the pages touched on an old kernel" \
     pretending OLD_KERNEL sparse.c reallocation 16 64
 check "sparse globals are not committed, by init or by fork" sparse_globals
@@ -109,6 +119,8 @@ check "dense globals get huge pages, for neighbours too" dense_for_all 2 global
 check "dense small blocks get huge pages" dense 1 small_blocks
 check "no update is lost as pages turn huge" dense_for_all 2 updates_survive
 check "little is committed ahead of a fill" dense 1 guesses_are_bounded
+check "a mark in each MiB does not pass for a fill" dense 1 marks_are_no_fill
+check "nor does the gap between two fills" dense 1 later_runs_prove_nothing
 check "a dense block moves straight to huge pages" dense 1 reallocation_stays_huge
 check "a loop keeps its dense pages until it ends" dense 1 loop_keeps_pages_until_it_ends
 check "an idle PE hardly looks at a large block" dense 1 idle_looking_is_bounded
