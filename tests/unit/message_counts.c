@@ -37,7 +37,7 @@ static struct sh_net_context *context;
 static const struct sh_place word = {SH_SEGMENT_HEAP, 0};
 
 static struct {
-    _Atomic uint64_t messages, records, misdelivered, connections, look_ups;
+    _Atomic uint64_t messages, records, misdelivered, connections, look_ups, program_polls;
 } counts;
 static atomic_bool last_pe_was_reached;
 
@@ -149,6 +149,7 @@ static bool poll_endpoint(struct sh_endpoint *endpoint)
 {
     (void)endpoint;
     spend(POLL_NS);
+    counts.program_polls += is_program_thread;
     bool any = false;
     for (struct sh_work *work;
          (work = under_way) && (uintptr_t)work->scratch[0] <= __wrap_sh_now_ns(); any = true) {
@@ -440,6 +441,34 @@ static void a_batch_that_the_stream_leaves_behind_is_sent(void **state)
     stop_job();
 }
 
+static void a_slow_stream_feeds_its_pipeline(void **state)
+{
+    (void)state;
+    enum { COUNT = 4000, WORK_NS = 5000 };
+    start_job(2, 1);
+    for (int i = 0; i < COUNT; i++) {
+        spend(WORK_NS);
+        update(1);
+    }
+    assert_in_range(counts.messages, COUNT * WORK_NS / (MS / 2), COUNT * WORK_NS / (10 * SEND_NS));
+    stop_job();
+}
+
+/* Its progress thread takes it for active, and leaves the requests of others to it. */
+static void a_pe_that_keeps_sending_also_polls(void **state)
+{
+    (void)state;
+    enum { COUNT = 100 };
+    start_job(2 * NODE, NODE);
+    counts.program_polls = 0;
+    for (int i = 0; i < COUNT; i++) {
+        spend(3 * ROUND_TRIP_NS);
+        update(NODE + i);
+    }
+    assert_in_range(counts.program_polls, COUNT / 2, COUNT);
+    stop_job();
+}
+
 static void the_end_of_a_stream_needs_no_further_call(void **state)
 {
     (void)state;
@@ -476,6 +505,20 @@ static void only_a_few_favourite_pes_get_a_channel(void **state)
     stop_job();
 }
 
+static void a_shortcut_waits_until_nothing_is_in_flight(void **state)
+{
+    (void)state;
+    start_job(2 * NODE, NODE);
+    round_trip_ns = 50 * MS;
+    for (int i = 0; i < 10 * SH_SHORTCUT_AFTER; i++)
+        update(NODE);
+    assert_int_equal(counts.connections, 1);
+    sh_net_quiet(context);
+    update(NODE);
+    assert_int_equal(counts.connections, 2);
+    stop_job();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -487,8 +530,11 @@ int main(void)
         cmocka_unit_test_teardown(an_interrupted_stream_keeps_its_batches, stop_failed_job),
         cmocka_unit_test_teardown(lone_operations_leave_at_once, stop_failed_job),
         cmocka_unit_test_teardown(a_batch_that_the_stream_leaves_behind_is_sent, stop_failed_job),
+        cmocka_unit_test_teardown(a_slow_stream_feeds_its_pipeline, stop_failed_job),
+        cmocka_unit_test_teardown(a_pe_that_keeps_sending_also_polls, stop_failed_job),
         cmocka_unit_test_teardown(the_end_of_a_stream_needs_no_further_call, stop_failed_job),
         cmocka_unit_test_teardown(only_a_few_favourite_pes_get_a_channel, stop_failed_job),
+        cmocka_unit_test_teardown(a_shortcut_waits_until_nothing_is_in_flight, stop_failed_job),
     };
     setvbuf(stdout, NULL, _IOLBF, 0);
     is_program_thread = true;

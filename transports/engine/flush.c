@@ -6,6 +6,10 @@
  * the stream little, and a batch that it has left behind still goes within this many ticks. */
 enum { TICKS_FOR_ALL = 1024 };
 
+/* A program that computes between its operations would take many ticks to fill a batch, while the
+ * next stage of its pipeline waits. It can spare a twentieth of its time for messages. */
+enum { SLOW_LAP_NS = SH_STREAM_LAP * 500, SLOW_STREAM_TICK_NS = 200000 };
+
 static void send_oldest(struct sh_port *port, size_t count)
 {
     for (; count && port->held.count; count--)
@@ -26,15 +30,21 @@ static void flush_if_stream_has_paused(struct sh_port *port, uint64_t now)
         sh_flush_all(port);
 }
 
+static void age_stream(struct sh_port *port, uint64_t now, uint64_t tick_ns)
+{
+    if (now < port->held.aged_ns + tick_ns)
+        return;
+    send_oldest(port, 1 + port->held.count / TICKS_FOR_ALL);
+    port->held.aged_ns = now;
+}
+
 void sh_flush_on_timer(struct sh_port *port, uint64_t now)
 {
     flush_if_stream_has_paused(port, now);
-    if (!port->stream.is_on) {
+    if (port->stream.is_on)
+        age_stream(port, now, SH_FLUSH_EVERY_NS);
+    else
         send_oldest(port, SIZE_MAX);
-    } else if (now >= port->held.aged_ns + SH_FLUSH_EVERY_NS) {
-        send_oldest(port, 1 + port->held.count / TICKS_FOR_ALL);
-        port->held.aged_ns = now;
-    }
     sh_channels_flush(port, SH_FLUSH_ON_TIMER);
     atomic_store_explicit(&port->flushed_ns, now, memory_order_relaxed);
 }
@@ -45,6 +55,8 @@ void sh_flush_if_due(struct sh_port *port, uint64_t now)
         sh_flush_on_timer(port, now);
     else
         flush_if_stream_has_paused(port, now);
+    if (port->stream.is_on && port->stream.last_lap_ns > SLOW_LAP_NS)
+        age_stream(port, now, SLOW_STREAM_TICK_NS);
 }
 
 /* A stalled stream waits only for batches that have left. */

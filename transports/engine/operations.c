@@ -8,10 +8,6 @@
 #include "transports/engine/rdma.h"
 #include "transports/engine/state.h"
 
-/* A stream that fills thousands of batches sends none for a long time, and still serves its peers
- * after this many laps. */
-enum { LAPS_PER_POLL = 64 };
-
 /* One operation, from taking the port's lock to dropping it. */
 struct operation {
     struct sh_net_context *context;
@@ -39,10 +35,11 @@ SH_INLINE struct operation begin(struct sh_net_context *context, int pe)
                               .earlier_batch = path.channel->requests.buffer};
 }
 
+/* A stream that fills thousands of batches sends none for a long time, and still serves peers. */
 static void begin_lap(struct sh_port *port)
 {
     sh_stream_begin_lap(&port->stream, port->held.count);
-    if (port->stream.is_on && port->stream.operations / SH_STREAM_LAP % LAPS_PER_POLL == 0) {
+    if (port->stream.is_on && sh_progress_owes_poll(port, port->stream.lap_began_ns)) {
         sh_stream_stall(&port->stream);
         sh_progress_poll(port);
         sh_stream_resume(&port->stream);

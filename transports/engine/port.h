@@ -93,7 +93,8 @@ struct sh_port {
     /* Shared with the progress thread, which reads the times without the lock. */
     _Atomic uint64_t active_ns; /* when the program last used the port; 0 if it sleeps */
     _Atomic uint64_t flushed_ns;
-    bool armed; /* the thread sleeps on the descriptor, and not for a backoff only */
+    uint64_t polled_ns; /* by the program, or when it took the port back from the thread */
+    bool armed;         /* the thread sleeps on the descriptor, and not for a backoff only */
     struct sh_spinner spinner;
     atomic_bool has_spinner; /* its phase is SH_SPINNER_SERVED */
 

@@ -66,6 +66,7 @@ static void mark_active_at(struct sh_port *port, uint64_t now)
     atomic_store_explicit(&port->active_ns, now, memory_order_relaxed);
     if (port->armed) {
         port->armed = false;
+        port->polled_ns = now;
         atomic_store_explicit(&port->flushed_ns, now, memory_order_relaxed);
         sh_network_wake();
     }
@@ -86,6 +87,7 @@ void sh_progress_mark_active(struct sh_port *port)
 static void poll_at(struct sh_port *port, uint64_t now)
 {
     mark_active_at(port, now);
+    port->polled_ns = now;
     sh_flush_if_due(port, now);
     if (sh_port_poll(port))
         wake_waiters();
@@ -112,6 +114,8 @@ static void serve_spinner(struct sh_port *port, uint64_t began_ns)
 void sh_progress_after_operation(struct sh_port *port, bool more_follow)
 {
     uint64_t now = sh_now_ns();
+    if (!port->stream.is_on && sh_progress_owes_poll(port, now)) /* a stream polls between laps */
+        poll_at(port, now);
     sh_spinner_note_operation(&port->spinner, now, port->armed);
     mark_own(port);
     mark_active_at(port, now);

@@ -25,6 +25,14 @@ SH_INLINE bool sh_progress_follows_operations(const struct sh_port *port)
     return port->armed || port->spinner.phase != SH_SPINNER_UNSUSPECTED;
 }
 
+/* The progress thread stays away from a program that keeps sending. So that one has to poll now and
+ * then, or it would hold up its node's other PEs, whose gateway it is. */
+SH_INLINE bool sh_progress_owes_poll(const struct sh_port *port, uint64_t now)
+{
+    enum { POLL_EVERY_NS = 100000 };
+    return !port->armed && now >= port->polled_ns + POLL_EVERY_NS;
+}
+
 /* Polls once, and sends what has been held long enough. */
 void sh_progress_poll(struct sh_port *port);
 
