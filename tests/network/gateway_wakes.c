@@ -1,32 +1,22 @@
 /* On two nodes of two PEs, PE 0 acts only once PE 3 sleeps, and reaches it through PE 2. PE 3's
  * timer is put off, and it fails if a sleep ends by that all the same. */
 #include "scenario.h"
+#include "sleeps.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <linux/futex.h>
-#include <stdarg.h>
 #include <stdbool.h>
-#include <sys/syscall.h>
 
-enum { GATEWAY = 2, SLEEPER = 3, SYSCALL_ARGUMENTS = 6 };
+enum { GATEWAY = 2, SLEEPER = 3 };
 
 static long has_slept, words[4];
 static _Thread_local bool must_be_woken;
 
-long syscall(long number, ...)
+static long on_sleep(struct system_call call)
 {
-    long (*real)(long, ...), a[SYSCALL_ARGUMENTS];
-    *(void **)&real = dlsym(RTLD_NEXT, "syscall");
-    va_list list;
-    va_start(list, number);
-    for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
-        a[i] = va_arg(list, long);
-    va_end(list);
-    if (number != SYS_futex || (int)a[1] != FUTEX_WAIT || !must_be_woken)
-        return real(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    if (!must_be_woken)
+        return make_call(call);
     __atomic_store_n(&has_slept, 1, __ATOMIC_SEQ_CST);
-    long result = real(number, a[0], a[1], a[2], &(struct timespec){.tv_sec = 15});
+    long result = sleep_until_woken(call);
     EXPECT(result >= 0 || errno != ETIMEDOUT);
     return result;
 }

@@ -1,35 +1,25 @@
 /* PE 0 acts only once PE 1 sleeps. PE 1's sleeps have their timers put off, and it fails if one
  * ends by its timer all the same, so each wait here ends by a wake-up. */
 #include "../network/scenario.h"
+#include "sleeps.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdarg.h>
 #include <stdbool.h>
-#include <sys/syscall.h>
 
-enum { WORDS = 16, LAST = WORDS - 1, LARGE = 1 << 15, SYSCALL_ARGUMENTS = 6 };
+enum { WORDS = 16, LAST = WORDS - 1, LARGE = 1 << 15 };
 
 static long globals[WORDS], *words = globals, sleeps, one = 1;
 static uint64_t signal_word;
 static _Thread_local const char *awaited;
 
-long syscall(long number, ...)
+static long on_sleep(struct system_call call)
 {
-    long (*real)(long, ...), a[SYSCALL_ARGUMENTS];
-    *(void **)&real = dlsym(RTLD_NEXT, "syscall");
-    va_list list;
-    va_start(list, number);
-    for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
-        a[i] = va_arg(list, long);
-    va_end(list);
-    if (number != SYS_futex || (int)a[1] != FUTEX_WAIT || !awaited)
-        return real(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    if (!awaited)
+        return make_call(call);
     __atomic_fetch_add(&sleeps, 1, __ATOMIC_SEQ_CST);
-    long result = real(number, a[0], a[1], a[2], &(struct timespec){.tv_sec = 15});
+    long result = sleep_until_woken(call);
     if (result < 0 && errno == ETIMEDOUT)
         expect_failed(__FILE__, __LINE__, "to be woken by ", awaited);
     return result;
