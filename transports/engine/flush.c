@@ -7,8 +7,9 @@
 enum { TICKS_FOR_ALL = 1024 };
 
 /* A program that computes between its operations would take many ticks to fill a batch, while the
- * next stage of its pipeline waits. It can spare a twentieth of its time for messages. */
-enum { SLOW_LAP_NS = SH_STREAM_LAP * 500, SLOW_STREAM_TICK_NS = 200000 };
+ * next stage of its pipeline waits. It can spare a twentieth of its time for messages. One that
+ * has many batches open is no pipeline, and only looks slow because it shares its CPU. */
+enum { SLOW_LAP_NS = SH_STREAM_LAP * 500, SLOW_STREAM_TICK_NS = 200000, PIPELINE_BATCHES = 4 };
 
 static void send_oldest(struct sh_port *port, size_t count)
 {
@@ -55,7 +56,8 @@ void sh_flush_if_due(struct sh_port *port, uint64_t now)
         sh_flush_on_timer(port, now);
     else
         flush_if_stream_has_paused(port, now);
-    if (port->stream.is_on && port->stream.last_lap_ns > SLOW_LAP_NS)
+    if (port->stream.is_on && port->stream.last_lap_ns > SLOW_LAP_NS &&
+        port->held.count <= PIPELINE_BATCHES)
         age_stream(port, now, SLOW_STREAM_TICK_NS);
 }
 

@@ -30,6 +30,7 @@ enum {
     CROWDED_BACKOFF_NS = 2000000,
     SPINNER_BACKOFF_NS = 700000, /* it may stop calling at any time, and then waits that out */
     BLOCK_AFTER_NS = 10000000,
+    FEW_CREDITS = 32 << 10, /* those of a handful of small batches */
     POLLS_PER_PASS = 16
 };
 
@@ -114,7 +115,10 @@ static void serve_spinner(struct sh_port *port, uint64_t began_ns)
 void sh_progress_after_operation(struct sh_port *port, bool more_follow)
 {
     uint64_t now = sh_now_ns();
-    if (!port->stream.is_on && sh_progress_owes_poll(port, now)) /* a stream polls between laps */
+    /* A stream polls between laps. With much in flight one is starting, and acknowledgements would
+     * cut its batches short. */
+    if (!port->stream.is_on && port->credits_sent <= FEW_CREDITS &&
+        sh_progress_owes_poll(port, now))
         poll_at(port, now);
     sh_spinner_note_operation(&port->spinner, now, port->armed);
     mark_own(port);
