@@ -125,7 +125,7 @@ SH_INLINE void sh_put_scalar(const char *routine, struct sh_context *context, vo
     uint64_t word = 0;
     int world = sh_world_pe(context, pe);
     if (SH_LIKELY(sh_direct(dest, 1, world, &mapped))) {
-        memcpy(mapped, value, bytes);
+        sh_local_store_element(mapped, value, bytes);
         sh_announce(dest, bytes, world);
     } else if (bytes <= sizeof word) {
         memcpy(&word, value, bytes);
@@ -145,8 +145,7 @@ SH_INLINE void sh_get_scalar(const char *routine, struct sh_context *context, vo
         return;
     }
     if (SH_LIKELY(sh_direct(source, 1, sh_world_pe(context, pe), &mapped))) {
-        memcpy(&word, mapped, bytes);
-        word = sh_after_read(mapped, word);
+        word = sh_after_read(mapped, sh_local_load_element(mapped, bytes));
     } else {
         word = sh_get_scalar_slowly(source, pe, bytes, context, routine);
     }

@@ -16,7 +16,13 @@ exits_globally() {
     expect_quiet_success
 }
 
+scalars_meet_atomics() {
+    capture job shm 1 "$(program scalar_flags.c -DSHMEM_SYMHEAP_NO_INLINE)"
+    expect_quiet_success
+}
+
 check "the library is instrumented" library_is_instrumented
+check "p and g may meet another thread's atomics" scalars_meet_atomics
 for file in "$SOURCE"/tests/unit/*.c; do
     name=$(basename "$file" .c)
     check "unit $name" limited "$BUILD/tests/unit/$name"

@@ -124,6 +124,47 @@ SH_INLINE void sh_local_copy(void *dest, const void *source, size_t bytes)
     }
 }
 
+/* Each member starts at the first byte, in either byte order. */
+union sh_element {
+    uint64_t of8;
+    uint32_t of4;
+    uint16_t of2;
+    uint8_t of1;
+};
+
+/* The store of a p and the load of a g, for a constant size. They are atomic up to a word, since
+ * another thread, such as the network's, may be at the same element. */
+SH_INLINE void sh_local_store_element(void *dest, const void *value, size_t bytes)
+{
+    union sh_element element = {0};
+    memcpy(&element, value, bytes < sizeof element ? bytes : sizeof element);
+    if (bytes == 8)
+        __atomic_store_n((uint64_t *)dest, element.of8, __ATOMIC_RELAXED);
+    else if (bytes == 4)
+        __atomic_store_n((uint32_t *)dest, element.of4, __ATOMIC_RELAXED);
+    else if (bytes == 2)
+        __atomic_store_n((uint16_t *)dest, element.of2, __ATOMIC_RELAXED);
+    else if (bytes == 1)
+        __atomic_store_n((uint8_t *)dest, element.of1, __ATOMIC_RELAXED);
+    else
+        memcpy(dest, value, bytes);
+}
+
+/* The element is in the first bytes of the result. */
+SH_INLINE uint64_t sh_local_load_element(const void *source, size_t bytes)
+{
+    union sh_element element = {0};
+    if (bytes == 8)
+        element.of8 = __atomic_load_n((const uint64_t *)source, __ATOMIC_RELAXED);
+    else if (bytes == 4)
+        element.of4 = __atomic_load_n((const uint32_t *)source, __ATOMIC_RELAXED);
+    else if (bytes == 2)
+        element.of2 = __atomic_load_n((const uint16_t *)source, __ATOMIC_RELAXED);
+    else
+        element.of1 = __atomic_load_n((const uint8_t *)source, __ATOMIC_RELAXED);
+    return element.of8;
+}
+
 SH_INLINE void sh_local_copy_blocks(char *dest, const char *source, struct sh_strides strides,
                                     size_t block)
 {
