@@ -66,6 +66,19 @@ SH_INLINE void sh_cpu_order_stores(void)
 #endif
 }
 
+#ifdef __SANITIZE_THREAD__
+__attribute__((weak)) atomic_int sh_cpu_other_processes;
+#endif
+
+/* Two threads of a PE may be ordered only by way of other PEs, which ThreadSanitizer cannot see.
+ * This tells it that order may enter or leave the process here, and does nothing otherwise. */
+SH_INLINE void sh_cpu_note_order_through_peers(void)
+{
+#ifdef __SANITIZE_THREAD__
+    atomic_fetch_add(&sh_cpu_other_processes, 0);
+#endif
+}
+
 /* Earlier stores are visible everywhere before any later load or store. */
 SH_INLINE void sh_cpu_complete_stores(void)
 {

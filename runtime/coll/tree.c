@@ -40,6 +40,7 @@ SH_INLINE void send(const struct sh_link *link, uint64_t stamp, const void *valu
     struct sh_mailbox *mailbox = &link->outbox[parity_of(stamp)];
     if (bytes)
         sh_local_copy(mailbox->payload, value, bytes);
+    sh_cpu_note_order_through_peers();
     /* Publishes the payload, the program's stores, and all that this PE has acquired. */
     __atomic_store_n(&mailbox->stamp, stamp, __ATOMIC_RELEASE);
     sh_wake(link->pe);
@@ -64,6 +65,7 @@ SH_INLINE const void *receive(const struct sh_comm *comm, const struct sh_link *
                    link->pe);
         sh_wait_pause(&wait);
     }
+    sh_cpu_note_order_through_peers();
     return mailbox->payload;
 }
 

@@ -63,7 +63,9 @@ static void execute(struct sh_channel *channel, const struct sh_batch_header *he
         .pack_key = sh_registration_pack_key,
     };
     channel->batches_executed++;
+    sh_cpu_note_order_through_peers();
     const char *fault = sh_batch_execute(&receiver, channel, header->target_bits, records, size);
+    sh_cpu_note_order_through_peers();
     /* The sender's quiet promises that every PE can see the stores that we acknowledge. And a PE
      * that is going to sleep either sees them, or is seen to sleep. */
     sh_cpu_complete_stores();
