@@ -52,6 +52,7 @@ void require(bool right_answer);
 double nanoseconds(void);
 double cpu_nanoseconds(void);                         /* of all the threads of this process */
 void report_figure(const char *figure, double value); /* that of process 0 counts */
+double median(double *values, size_t count);          /* sorts them */
 
 /* A random word of a table whose length is a power of two, at two instructions' cost. */
 static inline size_t random_word(unsigned long *state, size_t words)

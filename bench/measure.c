@@ -44,6 +44,9 @@ int main(int argc, char **argv)
                                      waiting_kernels,
                                      large_block_kernels,
                                      many_target_kernels,
+#ifndef STANDARD_OPENSHMEM
+                                     loop_kernels,
+#endif
                                      NULL,
                                      NULL};
     if (needs_threads(argc, argv)) {

@@ -59,12 +59,6 @@ static double sit_out(const struct wait *wait)
     return left;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 /* The median over as many waits as fit a quarter of a second, or of one. */
 static double lateness(enum ending ending, size_t milliseconds)
 {
@@ -82,8 +76,7 @@ static double lateness(enum ending ending, size_t milliseconds)
     double share = (cpu_nanoseconds() - cpu) / (nanoseconds() - start);
     report_figure("core", sum_on_pe_0(me == WAITER ? share : 0));
     shmem_free(wait.flag);
-    qsort(late, waits, sizeof *late, by_value);
-    return late[waits / 2];
+    return median(late, waits);
 }
 
 static double late_barrier(size_t milliseconds)

@@ -23,6 +23,7 @@ BENCH_SOURCES = {
                 "waiting.c", "large_blocks.c", "many_targets.c", "totals.c"],
     "floor": ["floor.c", "harness.c", "distance.c"],
 }
+EXTENSION_SOURCES = {"measure": ["loops.c", "bulk.c"]}
 
 Figures = dict[str, Series]  # of one task, by name; its main figure has none
 
@@ -103,6 +104,8 @@ class Runner:
         try:
             if group.compiler and not shutil.which(group.compiler):
                 raise NotRun(f"needs {group.compiler}")
+            if group.transport and not self.libraries[0].has_transport(group.transport):
+                raise NotRun(f"needs a Symheap with the transport {group.transport}")
             if group.place is not Place.HOSTS:
                 return self._rounds(group, {})
             folders = [str(library.prefix / "bin") for library in self.libraries]
@@ -224,12 +227,16 @@ class Runner:
 
     def _binary(self, library: Library, group: Group, name: str) -> Optional[str]:
         settings = library.compiler_settings(group)
-        key = (*library.compiler(), *settings.values(), name)
+        # Where libraries are compared, all build the same code.
+        compiler = library.compiler() + ([] if group.extensions else ["-DSTANDARD_OPENSHMEM"])
+        key = (*compiler, *settings.values(), name)
         if key not in self.binaries:
             binary = str(self.scratch / f"{name}-{len(self.binaries)}")
-            sources = ([SOURCE / "bench" / file for file in BENCH_SOURCES.get(name, [])]
-                       or [SOURCE / f"examples/{name}.c"])
-            command = [*library.compiler(), "-O3", "-g", "-w", "-D_GNU_SOURCE", "-pthread",
+            files = BENCH_SOURCES.get(name, [])
+            if group.extensions:
+                files = files + EXTENSION_SOURCES.get(name, [])
+            sources = [SOURCE / "bench" / file for file in files] or [SOURCE / f"examples/{name}.c"]
+            command = [*compiler, "-O3", "-g", "-w", "-D_GNU_SOURCE", "-pthread",
                        "-iquote", str(SOURCE), "-o", binary, *map(str, sources)]
             built = self._logged(command, settings, 120)
             if built.status != 0 and library.role is not Role.PEER:

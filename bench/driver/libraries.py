@@ -66,8 +66,11 @@ class Library:
             return {"OSHMEM_CC": "cc"}
         return dict.fromkeys(("SYMHEAP_CC", "OSHMEM_CC", "SHMEM_CC"), group.compiler)
 
+    def has_transport(self, name: str) -> bool:
+        return any(self.prefix.glob(f"lib*/**/symheap/{name}.so"))
+
     def takes_part(self, group: Group) -> bool:
-        return True
+        return not group.extensions
 
     def variants(self, group: Group) -> list[Settings]:
         """Each is measured, and the fastest counts, row by row."""
@@ -94,8 +97,11 @@ class Library:
 class Symheap(Library):
     role = Role.SYMHEAP
 
+    def takes_part(self, group: Group) -> bool:
+        return True
+
     def variants(self, group: Group) -> list[Settings]:
-        settings = {}
+        settings = {"SYMHEAP_TRANSPORT": group.transport} if group.transport else {}
         if group.place is Place.LOOPBACK:
             settings["SYMHEAP_PES_PER_NODE"] = str(group.pes_per_node)
         if any(Work.parse(row.work).figure == BATCH for row in group.rows):
@@ -111,7 +117,7 @@ class SymheapOnLibfabric(Symheap):
 
     def takes_part(self, group: Group) -> bool:
         return (group.place is not Place.NODE and group.pes_per_node == 1
-                and any(self.prefix.glob("lib*/**/symheap/ofi.so")))
+                and not group.transport and self.has_transport("ofi"))
 
     def variants(self, group: Group) -> list[Settings]:
         return [{**super().variants(group)[0], "SYMHEAP_TRANSPORT": "ofi"}]

@@ -69,7 +69,7 @@ def cell_text(series: Series, unit: Unit, with_spread: bool = True) -> str:
 
 def target_text(row: Row) -> str:
     if row.bound is None:
-        return f"{row.target:g}" if row.target else ""
+        return f"{row.target:.3g}" if row.target else ""
     if row.bound.is_multiple:
         other = row.bound.reference.value if row.bound.reference else row.bound.work
         return f"≤ {row.bound.amount:g}× {other}"

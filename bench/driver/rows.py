@@ -97,6 +97,8 @@ class Group:
     peer_heap: int = 512 * MIB
     compiler: Optional[str] = None  # in place of each library's own
     section: Optional[str] = None  # of the page, if not the one for its place
+    extensions: bool = False  # it uses shmemx.h, so only Symheap takes part
+    transport: Optional[str] = None  # in place of Symheap's own choice
 
     @property
     def is_sweep(self) -> bool:
@@ -175,10 +177,35 @@ def scatter_rows(name: str, label: str, task: str, pes: int, cpu: Optional[Bound
                 f"{task}/{BATCH}@{pes}", unit=Unit.COUNT, bound=batch))
 
 
+def loop_rows(place: Place) -> tuple[Row, ...]:
+    """Over the network a plain loop gets fewer iterations, as each costs round trips."""
+    many, on_node = 256 * KIB, place is Place.NODE
+    rows: list[Row] = []
+    for name, label in (("gather", "gather"), ("chase", "chase of 4 gets"),
+                        ("append", "fetch-add and put"), ("hash", "hash insert and look-up")):
+        plain = f"{name}_plain:{many if on_node else 2 * KIB}"
+        forall, by_hand = f"{name}_forall:{many}", f"{name}_by_hand:{many}"
+        rows += [Row(f"{name}-plain", f"{label}: plain loop", plain),
+                 Row(f"{name}-hand", f"{label}: aggregated by hand", by_hand),
+                 Row(name, f"{label}: forall, against plain", forall,
+                     1 / 1.15 if on_node else 50, versus=plain)]
+        if not on_node:
+            rows.append(Row(f"{name}-against-hand", f"{label}: forall, against by hand", forall,
+                            1 / 1.5, versus=by_hand))
+    return tuple(rows)
+
+
+def overlap_on_tcp(transport: str, name: str) -> Group:
+    return Group(f"overlap-{transport}", f"TCP on loopback, {name}", loop_rows(Place.LOOPBACK),
+                 place=Place.LOOPBACK, extra_seconds=10, section=OVERLAP, extensions=True,
+                 transport=transport)
+
+
 # Figures that the driver takes from outside the job.
 BATCH, JOB_CPU = "batch", "job_cpu"
 
 UNEVEN = "Waits, large blocks and many PEs"
+OVERLAP = "Overlap"
 ONE_TO_ALL = "one_to_all:500000"
 LARGE_TABLE = GIB + 128 * MIB
 AS_GCC = Bound(1.1, reference=Reference.GCC)
@@ -307,4 +334,8 @@ GROUPS = (
         Row("barrier", "barrier_all", "barrier_all", 2),
         *both_forms(Row("sum-8B", "8 B sum", "sum_word", 2)),
     ), place=Place.HOSTS, rounds=3, collective=True),
+    overlap_on_tcp("ucx", "UCX"),
+    overlap_on_tcp("ofi", "libfabric"),
+    Group("overlap-node", "Within a node", loop_rows(Place.NODE), rounds=9, section=OVERLAP,
+          extensions=True),
 )
