@@ -1,4 +1,5 @@
 dist_man_MANS += docs/man/symheap.7 docs/man/shmemx_heap_info.3
+dist_man_MANS += docs/man/shmemx_alltoallvmem.3 docs/man/shmemx_wtime.3
 
 check_PROGRAMS += docs/settings_manual
 docs_settings_manual_LDADD = base/libbase.la

@@ -21,6 +21,10 @@ extern "C" {
 
 #include "symheap/profiled_flags.h"
 
+SHMEM_SYMHEAP_API double pshmemx_wtime(void);
+SHMEM_SYMHEAP_API int pshmemx_alltoallvmem(shmem_team_t team, void *dest, size_t dest_capacity,
+                                           size_t *received_bytes, const void *source,
+                                           const size_t *sent_bytes);
 SHMEM_SYMHEAP_API void pshmemx_heap_info(shmemx_heap_info_t *info);
 
 #ifdef __cplusplus

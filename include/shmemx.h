@@ -20,6 +20,16 @@ typedef struct {
     const char *backend; /* a value of SYMHEAP_BACKEND */
 } shmemx_heap_info_t;
 
+/* Seconds since some moment in the past, on a clock that is never set. */
+SHMEM_SYMHEAP_API double shmemx_wtime(void);
+
+/* Collective: sends each member a parcel, and receives one from each. Both buffers are packed in
+ * team order, and only dest must be symmetric. If any member's capacity is too small, all return
+ * nonzero and write nothing but received_bytes. */
+SHMEM_SYMHEAP_API int shmemx_alltoallvmem(shmem_team_t team, void *dest, size_t dest_capacity,
+                                          size_t *received_bytes, const void *source,
+                                          const size_t *sent_bytes);
+
 /* Not collective. */
 SHMEM_SYMHEAP_API void shmemx_heap_info(shmemx_heap_info_t *info);
 

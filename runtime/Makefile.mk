@@ -3,6 +3,7 @@ runtime_libshmem_la_SOURCES = \
 	runtime/api/atomics.c \
 	runtime/api/collectives.c \
 	runtime/api/contexts.c \
+	runtime/api/exchange.c \
 	runtime/api/export.h \
 	runtime/api/locks.c \
 	runtime/api/memory.c \

@@ -18,6 +18,7 @@ tools_libshmem_tools_la_SOURCES = \
 	tools/wrap/attach.c tools/wrap/attach.h \
 	tools/wrap/collectives.c \
 	tools/wrap/dispatch.c tools/wrap/dispatch.h \
+	tools/wrap/exchange.c \
 	tools/wrap/lookup.c tools/wrap/lookup.h \
 	tools/wrap/rma.c \
 	tools/wrap/setup.c \

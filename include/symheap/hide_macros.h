@@ -34,6 +34,8 @@
 #undef ctx
 #pragma push_macro("dest")
 #undef dest
+#pragma push_macro("dest_capacity")
+#undef dest_capacity
 #pragma push_macro("dest_team")
 #undef dest_team
 #pragma push_macro("dst")
@@ -94,8 +96,12 @@
 #undef provided
 #pragma push_macro("ptr")
 #undef ptr
+#pragma push_macro("received_bytes")
+#undef received_bytes
 #pragma push_macro("requested")
 #undef requested
+#pragma push_macro("sent_bytes")
+#undef sent_bytes
 #pragma push_macro("sig_addr")
 #undef sig_addr
 #pragma push_macro("sig_op")

@@ -1,4 +1,5 @@
 /* Library setup, exit and queries. */
+#include "base/machine.h"
 #include "runtime/api/export.h"
 #include "runtime/api/replaced.h"
 #include "runtime/job/global_exit.h"
@@ -107,6 +108,11 @@ SH_API(void, shmem_info_get_version, (int *major, int *minor))
 SH_API(void, shmem_info_get_name, (char *name))
 {
     memcpy(name, SHMEM_VENDOR_STRING, sizeof SHMEM_VENDOR_STRING);
+}
+
+SH_API(double, shmemx_wtime, (void))
+{
+    return (double)sh_now_ns() / 1e9;
 }
 
 /* Exists for profilers to replace. */

@@ -4,6 +4,7 @@ runtime_coll_libcoll_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 runtime_coll_libcoll_la_SOURCES = \
 	runtime/coll/active_set.c runtime/coll/active_set.h \
 	runtime/coll/alltoall.c \
+	runtime/coll/alltoallv.c runtime/coll/alltoallv.h \
 	runtime/coll/broadcast.c \
 	runtime/coll/collect.c \
 	runtime/coll/collectives.h \

@@ -15,6 +15,8 @@ check "collectives match the model on 23 nodes" passes ucx 23 model.c "$SEED" 60
 for pes in 2 3 7 9; do
     check "collectives match the model on $pes nodes over libfabric" passes ofi $pes model.c "$SEED" 100
 done
+check "parcels arrive among 260 PEs, whose sizes take two passes" passes shm 260 exchange.c world 4
+check "parcels arrive when the network reorders" reordered uneven "$SEED" passes uneven 8 exchange.c world 28
 for layout in ucx mixed; do
     check "collectives match the model when $layout reorders" \
         reordered $layout "$SEED" passes $layout 7 model.c "$SEED" 150

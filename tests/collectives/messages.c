@@ -3,15 +3,27 @@
  * over the PEs, the busiest PE's count, and the name. */
 #include "expect.h"
 
+#include <shmemx.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 enum { REPEATS = 20, LARGE = 8192 };
-enum work { BARRIER, SUM, BROADCAST, SCAN, FCOLLECT, ALLTOALL, LARGE_BROADCAST, LARGE_SUM, WORKS };
-static const char *const names[WORKS] = {"barrier",          "8 B sum",      "8 B broadcast",
-                                         "8 B scan",         "8 B fcollect", "8 B alltoall",
-                                         "64 KiB broadcast", "64 KiB sum"};
+enum work {
+    BARRIER,
+    SUM,
+    BROADCAST,
+    SCAN,
+    FCOLLECT,
+    ALLTOALL,
+    EXCHANGE,
+    LARGE_BROADCAST,
+    LARGE_SUM,
+    WORKS
+};
+static const char *const names[WORKS] = {"barrier",       "8 B sum",          "8 B broadcast",
+                                         "8 B scan",      "8 B fcollect",     "8 B alltoall",
+                                         "8 B alltoallv", "64 KiB broadcast", "64 KiB sum"};
 
 static atomic_long messages;
 static long source[LARGE], dest[LARGE];
@@ -26,6 +38,14 @@ ssize_t sendmsg(int socket, const struct msghdr *message, int flags)
 {
     messages++;
     return syscall(SYS_sendmsg, socket, message, flags);
+}
+
+static int exchange_words(void)
+{
+    size_t sizes[shmem_n_pes()];
+    for (int pe = 0; pe < shmem_n_pes(); pe++)
+        sizes[pe] = sizeof(long);
+    return shmemx_alltoallvmem(SHMEM_TEAM_WORLD, dest, sizeof dest, sizes, source, sizes);
 }
 
 static int run(enum work work)
@@ -44,6 +64,8 @@ static int run(enum work work)
         return shmem_fcollect(SHMEM_TEAM_WORLD, dest, source, count);
     case ALLTOALL:
         return shmem_alltoall(SHMEM_TEAM_WORLD, dest, source, count);
+    case EXCHANGE:
+        return exchange_words();
     default:
         return shmem_sum_reduce(SHMEM_TEAM_WORLD, dest, source, count);
     }

@@ -33,6 +33,7 @@ for layout in shm ucx ofi; do
     check "batch sessions, $layout" passes "$layout" 2 "$SOURCE/tests/runtime/session.c"
     check "collectives match the model, $layout" \
         passes "$layout" 3 "$SOURCE/tests/collectives/model.c" 1 40
+    check "threads exchange parcels, $layout" passes "$layout" 2 "$SOURCE/tests/collectives/exchange.c" threads 14
     check "threads use teams at once, $layout" passes "$layout" 2 "$SOURCE/tests/collectives/threads.c" 20
     check "the heap grows under traffic, $layout" \
         passes "$layout" 2 "$SOURCE/tests/memory/heap.c" grows_under_traffic

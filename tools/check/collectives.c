@@ -22,7 +22,8 @@ static struct sh_signature signature_for(const struct sh_call *call, const struc
     uint64_t *terms = signature.terms;
     terms[SH_TERM_OPERATION] = sh_hash_text(routine->operation);
     terms[SH_TERM_TYPE] = routine->element_size ? sh_hash_text(routine->name) : 0;
-    terms[SH_TERM_COUNT] = routine->kind == SH_CALL_COLLECT ? 0 : call->count;
+    bool counts_differ = routine->kind == SH_CALL_COLLECT || routine->kind == SH_CALL_ALLTOALLV;
+    terms[SH_TERM_COUNT] = counts_differ ? 0 : call->count;
     terms[SH_TERM_ROOT] = call->count ? (uint64_t)call->pe : 0;
     if (routine->kind == SH_CALL_ALLOCATE) {
         terms[SH_TERM_COUNT] = sh_call_allocates(call);
@@ -141,6 +142,18 @@ static void check_buffers(const struct sh_call *call, const struct sh_handle *gr
     }
 }
 
+/* libshmem refuses overlapping buffers, and sizes whose sum is beyond all memory. */
+static void check_parcels(const struct sh_call *call, const struct sh_handle *group)
+{
+    const struct sh_details *details = call->details;
+    size_t sizes = (size_t)group->members.size * sizeof(size_t);
+    sh_check_local(call, (struct sh_argument_range){"sent_bytes", details->sent_bytes, sizes});
+    sh_check_local(call,
+                   (struct sh_argument_range){"received_bytes", details->received_bytes, sizes});
+    sh_check_symmetric(call, (struct sh_argument_range){"dest", call->dest, details->bytes});
+    sh_check_local(call, (struct sh_argument_range){"source", call->source, call->count});
+}
+
 static void check_psync(const struct sh_call *call)
 {
     const struct sh_details *details = call->details;
@@ -205,6 +218,8 @@ void sh_check_collective_before(const struct sh_call *call, const struct sh_hand
         check_buffers(call, group, call->count);
     else if (kind == SH_CALL_FCOLLECT || kind == SH_CALL_ALLTOALL)
         check_buffers(call, group, sh_times(call->count, (size_t)group->members.size));
+    else if (kind == SH_CALL_ALLTOALLV)
+        check_parcels(call, group);
 
     if (compares_afterwards(call)) {
         tell_both(call, group, &signature, 1);

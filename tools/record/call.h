@@ -40,6 +40,7 @@ enum sh_call_kind {
     SH_CALL_COLLECT,
     SH_CALL_FCOLLECT,
     SH_CALL_ALLTOALL,
+    SH_CALL_ALLTOALLV, /* sends `count` bytes in all, and has room for `bytes` */
     SH_CALL_REDUCE
 };
 
@@ -68,6 +69,7 @@ struct sh_details {
     const uint64_t *signal;
     const void *fetch;
     const int *pes;
+    const size_t *sent_bytes, *received_bytes;
 
     int comparison;
     bool is_signed;

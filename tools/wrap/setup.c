@@ -25,6 +25,7 @@ SH_WRAP(int, _num_pes, (void), (), LOCAL)
 SH_WRAP(int, shmem_pe_accessible, (int pe), (pe), LOCAL, .pe = pe)
 SH_WRAP(int, shmem_addr_accessible, (const void *addr, int pe), (addr, pe), LOCAL, .pe = pe)
 SH_WRAP(pointer, shmem_ptr, (const void *dest, int pe), (dest, pe), LOCAL, .dest = dest, .pe = pe)
+SH_WRAP(double, shmemx_wtime, (void), (), LOCAL)
 SH_WRAP(void, shmemx_heap_info, (shmemx_heap_info_t *info), (info), LOCAL)
 
 #define HEAP(result, function, signature, arguments, word, old, number, ...) \
