@@ -15,6 +15,10 @@
 /* On extern data, saves the load through the global offset table. */
 #define SH_HIDDEN __attribute__((visibility("hidden")))
 
+/* For a function that sets a hint, which other threads read with a plain load on their fastest
+ * path. Either value is right for them. */
+#define SH_UNORDERED_STORES __attribute__((noinline, no_sanitize("thread")))
+
 /* Compiles a function once per vector width; the loader picks the widest that the CPU has.
  * TSan is not yet running when the loader does so. Only for static functions: GCC exports the
  * resolver of any other, whatever its visibility. */

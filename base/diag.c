@@ -107,6 +107,15 @@ SH_PRINTF(1) static _Noreturn void die_under_any_lock(const char *format, ...)
     report_and_exit(NULL, format, arguments);
 }
 
+void sh_die_at_once(const char *routine, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("", routine, NULL, format, arguments);
+    va_end(arguments);
+    _exit(EXIT_FAILURE);
+}
+
 void sh_warn(const char *routine, const char *format, ...)
 {
     va_list arguments;

@@ -33,6 +33,8 @@
       "Gather small operations between nodes into batches.") \
     X(peer_timeout, "SYMHEAP_PEER_TIMEOUT", SECONDS, "60", "", \
       "End the job when a remote PE leaves a message unanswered this long; 0 waits for ever.") \
+    X(stack_size, "SYMHEAP_STACK_SIZE", SIZE, "256k", "", \
+      "The stack of each iteration of shmemx_forall.") \
     X(check, "SYMHEAP_CHECK", SWITCH, "off", "", \
       "Stop at the first misuse of the interface (oshrun --check).") \
     X(hang_timeout, "SYMHEAP_HANG_TIMEOUT", SECONDS, "0", "", \

@@ -65,13 +65,27 @@ static _Thread_local struct history {
 } history;
 
 unsigned sh_wait_spin_limit;
-bool sh_wait_crowded;
+bool sh_wait_crowded, sh_wait_follows_reads, sh_wait_follows_atomics;
+static bool overlapping;
 static const struct sh_wait_network *network;
 static void (*watcher)(struct sh_wait *wait);
+
+SH_UNORDERED_STORES static void choose_what_to_follow(void)
+{
+    sh_wait_follows_reads = sh_wait_crowded || overlapping;
+    sh_wait_follows_atomics = sh_wait_crowded || overlapping || network;
+}
 
 static void choose_spin_limit(void)
 {
     sh_wait_spin_limit = sh_wait_crowded || network ? 0 : SPINS;
+    choose_what_to_follow();
+}
+
+void sh_wait_set_overlapping(bool on)
+{
+    overlapping = on;
+    choose_what_to_follow();
 }
 
 void sh_wait_set_load(int pes, int cpus)
@@ -230,8 +244,20 @@ static bool is_watch_due(const struct sh_wait *wait, uint64_t now)
            gap_ns > sh_min(wait->watched_at_ns - wait->idle_since_ns, LONGEST_WATCH_GAP_NS);
 }
 
+void sh_wait_watch(struct sh_wait *wait)
+{
+    if (watcher && wait->pe != SH_WAIT_UNWATCHED)
+        watcher(wait);
+}
+
 void sh_wait_slowly(struct sh_wait *wait, struct sh_range variables)
 {
+    if (sh_in_iteration()) {
+        bool is_first = !wait->spins;
+        wait->spins = 1;
+        sh_iteration_pause(wait, variables, is_first);
+        return;
+    }
     uint64_t now = sh_now_ns();
     if (!wait->idle_since_ns)
         begin(wait, now);
@@ -256,7 +282,7 @@ void sh_wait_end_slowly(const struct sh_wait *wait)
     sh_sleeper_unwatch();
 }
 
-bool sh_wait_serve_network(void)
+bool sh_wait_serve_network(bool blocked)
 {
-    return network && network->poll(sh_now_ns(), false);
+    return network && network->poll(sh_now_ns(), blocked);
 }

@@ -4,11 +4,13 @@
  *     while (!condition)
  *         sh_wait_pause(&wait);
  *
- * A pause may serve peers, ask the launcher or end the job, so hold no lock: see upcalls.h. */
+ * A pause may serve peers, ask the launcher or end the job, so hold no lock: see upcalls.h. Within
+ * shmemx_forall it lets the other iterations run instead. */
 #ifndef SH_BASE_WAIT_H
 #define SH_BASE_WAIT_H
 
 #include "base/cpu.h"
+#include "base/iterations.h"
 #include "base/range.h"
 
 #include <stdbool.h>
@@ -48,7 +50,7 @@ void sh_wait_end_slowly(const struct sh_wait *wait);
  * sh_wait_end. */
 SH_INLINE void sh_wait_pause_on(struct sh_wait *wait, struct sh_range variables)
 {
-    if (wait->spins < sh_wait_spin_limit) {
+    if (wait->spins < sh_wait_spin_limit && !sh_in_iteration()) {
         wait->spins++;
         sh_cpu_relax();
     } else {
@@ -81,13 +83,17 @@ extern SH_HIDDEN struct sh_wait_load {
     uint64_t slow_yield_ns; /* a yield that takes longer went to a busy process */
 } sh_wait_load;
 
-/* Polls the network once, if there is one, and returns whether anything has happened. */
-bool sh_wait_serve_network(void);
+/* Polls the network once, if there is one, and returns whether anything has happened. If `blocked`,
+ * it also sends what is batched. */
+bool sh_wait_serve_network(bool blocked);
 
-SH_INLINE bool sh_wait_only_spins(void)
-{
-    return SH_LIKELY(sh_wait_spin_limit);
-}
+/* Whether polling.h is to be told of reads of mapped memory, and of atomics that change nothing. */
+extern SH_HIDDEN bool sh_wait_follows_reads, sh_wait_follows_atomics;
+/* While some thread's iterations have to take turns, both are. One caller at a time. */
+void sh_wait_set_overlapping(bool on);
+
+/* Calls the watcher for a wait that an iteration is paused in. */
+void sh_wait_watch(struct sh_wait *wait);
 
 /* The end of init: waits so far say nothing of the program's. */
 void sh_wait_start_program(int npes);

@@ -7,6 +7,7 @@ pkginclude_HEADERS = \
 	include/symheap/arguments.h \
 	include/symheap/families.h \
 	include/symheap/flags.h \
+	include/symheap/forall.h \
 	include/symheap/generics.h \
 	include/symheap/hide_macros.h \
 	include/symheap/inline.h \

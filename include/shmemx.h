@@ -33,9 +33,14 @@ SHMEM_SYMHEAP_API int shmemx_alltoallvmem(shmem_team_t team, void *dest, size_t 
 /* Not collective. */
 SHMEM_SYMHEAP_API void shmemx_heap_info(shmemx_heap_info_t *info);
 
+/* Calls the body for each index, and runs other iterations wherever one would wait. */
+SHMEM_SYMHEAP_API void shmemx_forall(size_t count, void (*__body)(size_t, void *), void *__arg);
+
 #ifdef __cplusplus
 }
 #endif
+
+#include "symheap/forall.h"
 
 #include "symheap/restore_macros.h"
 

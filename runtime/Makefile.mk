@@ -5,6 +5,7 @@ runtime_libshmem_la_SOURCES = \
 	runtime/api/contexts.c \
 	runtime/api/exchange.c \
 	runtime/api/export.h \
+	runtime/api/forall.c \
 	runtime/api/locks.c \
 	runtime/api/memory.c \
 	runtime/api/ordering.c \
@@ -34,6 +35,7 @@ runtime_libshmem_la_SOURCES = \
 	runtime/announce.c runtime/announce.h \
 	runtime/condition.c runtime/condition.h \
 	runtime/context.c runtime/context.h \
+	runtime/forall.c runtime/forall.h \
 	runtime/inline_map.c runtime/inline_map.h \
 	runtime/lock.c runtime/lock.h \
 	runtime/pe_set.h \

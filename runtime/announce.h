@@ -1,5 +1,5 @@
 /* What follows the program's access to a neighbour's memory: a store wakes the owner if it sleeps
- * on that variable, and a thread that polls on a crowded host gives way. */
+ * on that variable, and a thread that polls gives way to other PEs or iterations. */
 #ifndef SH_RUNTIME_ANNOUNCE_H
 #define SH_RUNTIME_ANNOUNCE_H
 
@@ -20,13 +20,13 @@ SH_INLINE void sh_announce(const void *dest, size_t bytes, int pe)
 
 SH_INLINE uint64_t sh_after_read(const void *mapped, uint64_t value)
 {
-    return sh_wait_is_crowded() ? sh_polling_after_read(mapped, value) : value;
+    return SH_UNLIKELY(sh_wait_follows_reads) ? sh_polling_after_read(mapped, value) : value;
 }
 
-/* A larger get is taken for data, and not for a look at flags. */
+/* A larger get is taken for data, and not for a look at flags, unless that could hang a loop. */
 SH_INLINE void sh_after_get(const void *mapped, size_t bytes)
 {
-    if (sh_wait_is_crowded() && bytes <= 4 * SH_CACHE_LINE)
+    if (SH_UNLIKELY(sh_wait_follows_reads) && (bytes <= 4 * SH_CACHE_LINE || sh_in_iteration()))
         sh_polling_after_read(mapped, 0);
 }
 
@@ -54,7 +54,8 @@ SH_INLINE uint64_t sh_after_fetch(const void *word, const void *mapped, struct s
                                   uint64_t fetched, int pe)
 {
     if (!sh_atomic_changed(atomic, fetched))
-        return sh_wait_only_spins() ? fetched : sh_polling_after_atomic_read(mapped, fetched);
+        return SH_UNLIKELY(sh_wait_follows_atomics) ? sh_polling_after_atomic_read(mapped, fetched)
+                                                    : fetched;
     return sh_sleeper_has(pe, SH_WATCHES) ? sh_announce_fetched_slowly(word, fetched, pe) : fetched;
 }
 

@@ -37,7 +37,7 @@ void sh_inline_map_open(void)
     shmem_symheap_stores =
         (struct shmem_symheap_store_table){.__npes = sh_space.npes, .__sleepers = sh_sleepers};
     shmem_symheap_map = (struct shmem_symheap_table){
-        .__npes = sh_wait_is_crowded() ? 0 : sh_space.npes, /* only the library can see polling */
+        .__npes = sh_wait_follows_reads ? 0 : sh_space.npes, /* only the library can see polling */
         .__nothing_pending = !sh_state.networked,
         .__own = {sh_space.own[SH_SEGMENT_HEAP].base, sh_space.own[SH_SEGMENT_GLOBALS].base}};
 }
@@ -46,6 +46,11 @@ void sh_inline_map_close(void)
 {
     shmem_symheap_map.__npes = shmem_symheap_stores.__npes = 0;
     shmem_symheap_map.__nothing_pending = false;
+}
+
+SH_UNORDERED_STORES void sh_inline_map_follow_reads(void)
+{
+    shmem_symheap_map.__npes = sh_wait_follows_reads ? 0 : shmem_symheap_stores.__npes;
 }
 
 void sh_inline_map_note_session(bool batching)

@@ -9,6 +9,9 @@
 void sh_inline_map_open(void);
 void sh_inline_map_close(void);
 
+/* After sh_wait_follows_reads has changed. */
+void sh_inline_map_follow_reads(void);
+
 /* Whether the default context is in a batch session. */
 void sh_inline_map_note_session(bool batching);
 

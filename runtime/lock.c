@@ -34,7 +34,7 @@ SH_INLINE struct lock open_lock(const char *routine, long *word)
                          (uint32_t)sh_state.job.me + 1};
 }
 
-/* A PE has one place in the queue, so its threads take turns at it. */
+/* A PE has one place in the queue, so its threads and iterations take turns at it. */
 static bool claim_place(const struct lock *lock)
 {
     return sh_local_atomic32(lock->place, SH_ATOMIC_COMPARE_SWAP, CLAIMED, 0) == 0;
@@ -84,15 +84,53 @@ static _Noreturn void die_of_bad_state(const struct lock *lock)
            (void *)lock->tail);
 }
 
+static void await_place_of_thread(const struct lock *lock)
+{
+    if (!atomic_load(&sh_state.uses_threads))
+        die_of_bad_state(lock);
+    struct sh_wait wait = sh_wait_for(lock->routine, SH_WAIT_ANY_PE);
+    while (!claim_place(lock))
+        sh_wait_pause(&wait);
+}
+
+/* Only the first in line looks at the place. If a whole round passes in which every iteration does
+ * no more than that, none ever will. */
+static void await_place_of_iteration(const struct lock *lock)
+{
+    static _Thread_local size_t waiting;
+    const struct sh_loop *loop = sh_loop;
+    struct sh_turn turn;
+    waiting++;
+    sh_iteration_take_turn(&turn, lock->place);
+    struct sh_wait wait = sh_wait_for(lock->routine, SH_WAIT_ANY_PE);
+    for (size_t seen = sh_loop_progress(loop) - 1; !claim_place(lock); sh_wait_pause(&wait)) {
+        if (seen == sh_loop_progress(loop) && waiting == loop->under_way &&
+            !atomic_load(&sh_state.uses_threads))
+            sh_die(lock->routine,
+                   "the lock at %p is held by this PE, and every iteration of shmemx_forall is "
+                   "waiting for a lock; clear each before setting it again, and take them in one "
+                   "order",
+                   (void *)lock->tail);
+        seen = sh_loop_progress(loop);
+    }
+    sh_iteration_end_turn(&turn);
+    waiting--;
+}
+
+__attribute__((noinline)) static void await_place(const char *routine, long *word)
+{
+    struct lock lock = open_lock(routine, word);
+    if (sh_in_iteration())
+        await_place_of_iteration(&lock);
+    else
+        await_place_of_thread(&lock);
+}
+
 void sh_lock_set(const char *routine, long *word)
 {
     struct lock lock = open_lock(routine, word);
-    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_ANY_PE);
-    while (!claim_place(&lock)) {
-        if (!atomic_load(&sh_state.uses_threads))
-            die_of_bad_state(&lock);
-        sh_wait_pause(&wait);
-    }
+    if (SH_UNLIKELY(!claim_place(&lock)))
+        await_place(routine, word);
     uint32_t ahead = update_tail(&lock, SH_ATOMIC_SWAP, lock.self, 0);
     if (!ahead)
         return;
@@ -100,7 +138,7 @@ void sh_lock_set(const char *routine, long *word)
         die_of_bad_state(&lock);
     add_to_place(&lock, ahead, lock.self << SUCCESSOR_SHIFT);
     sh_contexts_release_updates();
-    wait = sh_wait_for(routine, (int)ahead - 1);
+    struct sh_wait wait = sh_wait_for(routine, (int)ahead - 1);
     while (!(read_place(&lock) & GRANTED))
         sh_wait_pause(&wait);
 }

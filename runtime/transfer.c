@@ -1,5 +1,7 @@
 #include "runtime/transfer.h"
 
+#include "transports/engine/errand.h"
+
 #include <inttypes.h>
 
 /* Where an operation goes. */
@@ -99,7 +101,7 @@ void sh_put_mapped(const void *dest, const void *source, size_t bytes, int pe, v
     sh_announce(dest, bytes, pe);
 }
 
-void sh_get_mapped_crowded(void *dest, const void *mapped, size_t bytes)
+void sh_get_mapped_followed(void *dest, const void *mapped, size_t bytes)
 {
     sh_local_copy(dest, mapped, bytes);
     sh_after_get(mapped, bytes);
@@ -129,6 +131,8 @@ static void get(void *dest, const void *source, size_t bytes, int pe, struct sh_
     struct target target = source_of(routine, context, source, bytes, pe);
     if (target.mapped)
         sh_get_mapped(dest, target.mapped, bytes);
+    else if (mode == SH_NET_BLOCKING && sh_in_iteration())
+        sh_errand_get(context->net, target.pe, dest, target.place, bytes);
     else
         sh_net_get(context->net, target.pe, dest, target.place, bytes, mode);
 }
@@ -171,7 +175,13 @@ uint64_t sh_get_scalar_slowly(const void *source, int pe, size_t bytes, struct s
                               const char *routine)
 {
     uint64_t value = 0;
-    get(&value, source, bytes, pe, context, routine, SH_NET_BLOCKING);
+    struct target target = source_of(routine, context, source, bytes, pe);
+    if (target.mapped)
+        sh_get_mapped(&value, target.mapped, bytes);
+    else if (sh_in_iteration())
+        return sh_errand_get_scalar(context->net, target.pe, target.place, bytes);
+    else
+        sh_net_get(context->net, target.pe, &value, target.place, bytes, SH_NET_BLOCKING);
     return value;
 }
 
@@ -200,25 +210,23 @@ void sh_update_slowly(void *word, uint64_t value, int pe, unsigned code, struct 
     sh_announce(word, atomic.width, target.pe);
 }
 
-static void fetch(const char *routine, struct sh_context *context, void *fetched, void *word,
-                  struct sh_atomic atomic, int pe, enum sh_net_mode mode)
+SH_INLINE uint64_t fetch_mapped(void *word, struct sh_atomic atomic, struct target target)
+{
+    uint64_t value = sh_local_atomic(target.mapped, atomic);
+    return sh_after_fetch(word, target.mapped, atomic, value, target.pe);
+}
+
+SH_INLINE uint64_t fetch_now(const char *routine, struct sh_context *context, void *word,
+                             struct sh_atomic atomic, int pe)
 {
     struct target target = word_of(routine, context, word, atomic, pe);
     sh_honour_fence(atomic);
-    if (!target.mapped) {
-        sh_net_atomic(context->net, target.pe, target.place, atomic, fetched, mode);
-        return;
-    }
-    uint64_t value = sh_local_atomic(target.mapped, atomic);
-    sh_word_write(fetched, atomic.width, value);
-    sh_after_fetch(word, target.mapped, atomic, value, target.pe);
-}
-
-static uint64_t fetch_now(const char *routine, struct sh_context *context, void *word,
-                          struct sh_atomic atomic, int pe)
-{
+    if (target.mapped)
+        return fetch_mapped(word, atomic, target);
+    if (sh_in_iteration())
+        return sh_errand_fetch(context->net, target.pe, target.place, atomic);
     uint64_t fetched;
-    fetch(routine, context, &fetched, word, atomic, pe, SH_NET_BLOCKING);
+    sh_net_atomic(context->net, target.pe, target.place, atomic, &fetched, SH_NET_BLOCKING);
     return sh_word_read(&fetched, atomic.width);
 }
 
@@ -238,7 +246,12 @@ uint64_t sh_compare_swap_slowly(void *word, uint64_t compare, uint64_t value, in
 void sh_fetch_nbi(const char *routine, struct sh_context *context, void *fetched, void *word,
                   struct sh_atomic atomic, int pe)
 {
-    fetch(routine, context, fetched, word, atomic, pe, SH_NET_NONBLOCKING);
+    struct target target = word_of(routine, context, word, atomic, pe);
+    sh_honour_fence(atomic);
+    if (target.mapped)
+        sh_word_write(fetched, atomic.width, fetch_mapped(word, atomic, target));
+    else
+        sh_net_atomic(context->net, target.pe, target.place, atomic, fetched, SH_NET_NONBLOCKING);
 }
 
 void sh_notify(const char *routine, void *word, struct sh_atomic update, int pe)

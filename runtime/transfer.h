@@ -82,12 +82,12 @@ SH_INLINE int sh_world_pe(const struct sh_context *context, int pe)
 /* `pe` is a world PE. Out of line, so that the routines that end with it need no frame. */
 void sh_put_mapped(const void *dest, const void *source, size_t bytes, int pe, void *mapped);
 
-void sh_get_mapped_crowded(void *dest, const void *mapped, size_t bytes);
+void sh_get_mapped_followed(void *dest, const void *mapped, size_t bytes);
 
 SH_INLINE void sh_get_mapped(void *dest, const void *mapped, size_t bytes)
 {
-    if (sh_wait_is_crowded())
-        sh_get_mapped_crowded(dest, mapped, bytes);
+    if (SH_UNLIKELY(sh_wait_follows_reads))
+        sh_get_mapped_followed(dest, mapped, bytes);
     else
         sh_local_copy(dest, mapped, bytes);
 }

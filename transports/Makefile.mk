@@ -12,6 +12,8 @@ transports_libtransports_la_SOURCES = \
 	transports/engine/describe.c \
 	transports/engine/descriptors.c transports/engine/descriptors.h \
 	transports/engine/endpoint.c transports/engine/endpoint.h \
+	transports/engine/errand.h \
+	transports/engine/errands.c transports/engine/errands.h \
 	transports/engine/fatal.c transports/engine/fatal.h \
 	transports/engine/flush.c transports/engine/flush.h \
 	transports/engine/gateways.c transports/engine/gateways.h \

@@ -8,8 +8,9 @@
 
 /* The barriers of these routines complete the default context's traffic. Updates that other
  * contexts hold back must not outlive their block either. */
-static void complete_traffic(void)
+static void complete_traffic(const char *routine)
 {
+    sh_refuse_in_iteration(routine);
     sh_contexts_release_updates();
     sh_drain(&sh_default_context);
 }
@@ -19,7 +20,7 @@ static void *allocate(const char *routine, size_t size, size_t alignment, bool z
     sh_require_init(routine);
     if (!size)
         return NULL;
-    complete_traffic();
+    complete_traffic(routine);
     void *block = sh_heap_allocate(&sh_state.heap, routine, size, alignment, zeroed);
     if (size >= SH_HUGE_PAGE)
         sh_monitor_note_allocation();
@@ -36,7 +37,7 @@ static void *allocate_aligned(const char *routine, size_t alignment, size_t size
             routine,
             "alignment %zu is not a power of two, so the result is NULL; use 8, 16, 32 and so on",
             alignment);
-    complete_traffic();
+    complete_traffic(routine);
     sh_world_agree_max(routine, NULL, 0); /* a failed allocation is a barrier too */
     return NULL;
 }
@@ -46,7 +47,7 @@ static void release(const char *routine, void *block)
     if (!block)
         return;
     sh_require_init(routine);
-    complete_traffic();
+    complete_traffic(routine);
     sh_heap_free(&sh_state.heap, routine, block);
 }
 
@@ -59,7 +60,7 @@ static void *resize(const char *routine, void *block, size_t size)
         return NULL;
     }
     sh_require_init(routine);
-    complete_traffic();
+    complete_traffic(routine);
     block = sh_heap_resize(&sh_state.heap, routine, block, size);
     if (size >= SH_HUGE_PAGE)
         sh_monitor_note_allocation();

@@ -148,6 +148,7 @@ struct sh_comm *sh_active_set_open(const char *routine, int start, int log_strid
 {
     struct sh_set_key key = {start, log_stride, size, psync};
     sh_require_init(routine);
+    sh_refuse_in_iteration(routine);
     struct ballot ballot = {routine, members_of(routine, key), key.psync};
     struct sh_place place = {0};
     if (size > 1) /* a lone member votes without pSync */

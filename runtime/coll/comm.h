@@ -2,6 +2,7 @@
 #ifndef SH_RUNTIME_COLL_COMM_H
 #define SH_RUNTIME_COLL_COMM_H
 
+#include "base/iterations.h"
 #include "runtime/coll/scratch.h"
 #include "runtime/pe_set.h"
 #include "runtime/state.h"
@@ -91,6 +92,7 @@ SH_INLINE uint64_t sh_hash(uint64_t value, int bits)
 SH_INLINE void sh_comm_begin(struct sh_comm *comm, const char *routine, enum sh_collective kind,
                              uint64_t arguments)
 {
+    sh_refuse_in_iteration(routine);
     comm->routine = routine;
     comm->signature = (uint16_t)(sh_hash(arguments, 16) + kind);
 }

@@ -135,6 +135,7 @@ bool sh_team_split(const char *routine, struct shmem_team *parent, int start, in
 void sh_team_destroy(const char *routine, shmem_team_t handle)
 {
     struct shmem_team *team = sh_team_of(routine, handle);
+    sh_refuse_in_iteration(routine);
     int slot = (int)(team - sh_teams) - SH_FIRST_SPLIT_TEAM;
     if (slot < 0)
         sh_die(routine, "%s is predefined; destroy only teams that a split made",

@@ -10,6 +10,7 @@
 #include "base/sleepers.h"
 #include "base/thread.h"
 #include "base/wait.h"
+#include "runtime/forall.h"
 #include "runtime/job/exit_order.h"
 #include "runtime/job/languages.h"
 #include "runtime/job/pmix_client.h"
@@ -148,6 +149,7 @@ static void await_order(void)
 
 void sh_global_exit(int status)
 {
+    sh_forall_abandon();
     if (sh_state.is_forked_child)
         exit(status);
     bool is_open = atomic_load(&sh_state.open_inits) > 0; /* first: an order clears it */

@@ -159,6 +159,7 @@ void sh_init(const char *routine, bool is_profiled)
 {
     if (sh_state.is_forked_child || sh_global_exit_is_under_way())
         sh_die_uninitialized(routine);
+    sh_refuse_in_iteration(routine);
     pthread_mutex_lock(&nesting);
     if (atomic_load(&sh_state.open_inits) == 0)
         start(routine, is_profiled);
@@ -174,6 +175,7 @@ void sh_finalize(const char *routine)
             return;
         sh_die_uninitialized(routine);
     }
+    sh_refuse_in_iteration(routine);
     pthread_mutex_lock(&nesting);
     if (atomic_load(&sh_state.open_inits) > 1) {
         sh_drain(&sh_default_context);

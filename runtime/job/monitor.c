@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "memheap/survey.h"
+#include "runtime/forall.h"
 #include "runtime/job/control.h"
 #include "runtime/job/global_exit.h"
 #include "runtime/transfer.h"
@@ -28,6 +29,7 @@ static void *monitor(void *unused)
             return unused;
         sh_global_exit_poll();
         sh_contexts_release_updates();
+        sh_forall_look_for_polling();
         sh_pages_age(&sh_state.heap.pages);
         long period_ns = (long)sh_survey_look(IDLE_PERIOD_NS);
         if (atomic_load(&hastened) && period_ns > SESSION_PERIOD_NS)

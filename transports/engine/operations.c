@@ -3,6 +3,7 @@
 #include "base/range.h"
 #include "base/settings.h"
 #include "transports/engine/await.h"
+#include "transports/engine/errand.h"
 #include "transports/engine/net.h"
 #include "transports/engine/progress.h"
 #include "transports/engine/rdma.h"
@@ -71,7 +72,7 @@ SH_INLINE void end(struct operation operation)
     bool waits_for_flag = operation.is_data && port->spinner.phase == SH_SPINNER_SERVED;
     bool is_lone = operation.channel_was_idle && !channel->in_session && !port->stream.is_on &&
                    !waits_for_flag;
-    if (channel->requests.buffer && (is_lone || !sh_settings.batch))
+    if (channel->requests.buffer && ((is_lone && !sh_errands_are_due()) || !sh_settings.batch))
         send_at_once(channel);
     port->operations_under_way--;
     if (!channel->requests.buffer || channel->requests.buffer != operation.earlier_batch ||
@@ -84,6 +85,11 @@ SH_INLINE void end_fetch(struct operation operation, enum sh_net_mode mode)
 {
     if (mode == SH_NET_NONBLOCKING) {
         end(operation);
+        return;
+    }
+    if (sh_in_iteration()) {
+        end(operation);
+        sh_errand_quiet(operation.context);
         return;
     }
     operation.context->port->operations_under_way--;

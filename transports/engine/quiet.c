@@ -1,5 +1,6 @@
 /* Ordering and completing a context's operations. */
 #include "transports/engine/await.h"
+#include "transports/engine/errand.h"
 #include "transports/engine/net.h"
 #include "transports/engine/progress.h"
 #include "transports/engine/rdma.h"
@@ -42,6 +43,10 @@ void sh_net_quiet(struct sh_net_context *context)
 {
     if (!atomic_load_explicit(&context->busy, memory_order_acquire))
         return;
+    if (sh_in_iteration()) {
+        sh_errand_quiet(context);
+        return;
+    }
     pthread_mutex_lock(&context->quiet_lock); /* keeps `peers` in place while we wait */
     sh_port_lock(context->port);
     size_t count = context->peer_count;
@@ -60,6 +65,10 @@ void sh_net_quiet_pes(struct sh_net_context *context, const int *pes, size_t cou
 {
     if (!atomic_load_explicit(&context->busy, memory_order_acquire))
         return;
+    if (sh_in_iteration()) {
+        sh_errand_quiet(context);
+        return;
+    }
     sh_port_lock(context->port);
     for (size_t i = 0; i < count; i++)
         request_ack_on(context, sh_net_context_carrier(context, pes[i]));

@@ -26,13 +26,22 @@ static struct position position_of(struct sh_place place)
     }
 }
 
+static const struct sh_extent_key *known_key(const struct sh_channel *channel,
+                                             enum sh_segment segment, size_t extent)
+{
+    const struct sh_extent_key *key = channel->keys;
+    while (key && (key->segment != segment || key->extent != extent))
+        key = key->next;
+    return key;
+}
+
 static const struct sh_extent_key *remote_key(struct sh_net_context *context,
                                               struct sh_channel *channel, enum sh_segment segment,
                                               size_t extent)
 {
-    for (const struct sh_extent_key *known = channel->keys; known; known = known->next)
-        if (known->segment == segment && known->extent == extent)
-            return known;
+    const struct sh_extent_key *known = known_key(channel, segment, extent);
+    if (known)
+        return known;
 
     struct sh_packed_key packed;
     *sh_net_context_request(context, channel, SH_WORD, sizeof packed) =
@@ -41,6 +50,9 @@ static const struct sh_extent_key *remote_key(struct sh_net_context *context,
                            (struct sh_awaited_reply){(char *)&packed, 0, sizeof packed, 1});
     sh_await_all_and_unlock(channel);
     sh_port_lock(channel->port);
+    known = known_key(channel, segment, extent); /* many iterations may have asked at once */
+    if (known)
+        return known;
 
     struct sh_extent_key *key = sh_alloc(1, sizeof *key);
     *key = (struct sh_extent_key){channel->keys, segment, extent, packed.base, NULL};
