@@ -40,6 +40,16 @@ static inline void *symmetric_array(long count, size_t size)
     return block;
 }
 
+static inline void *private_array(long count, size_t size)
+{
+    void *array = calloc((size_t)count, size);
+    if (array == NULL) {
+        perror("calloc");
+        shmem_global_exit(EXIT_FAILURE);
+    }
+    return array;
+}
+
 static inline double seconds(void)
 {
     struct timespec now;

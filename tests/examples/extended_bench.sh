@@ -24,8 +24,15 @@ measures_many_targets() {
     measures_every_row many-targets
 }
 
+measures_overlap() {
+    built_with UCX || skip "built without UCX"
+    measures_every_row overlap-node 'overlap-ucx/*-against-hand'
+    expect_csv '^overlap-ucx,hash-against-hand,Symheap,.*,0.667,(met|MISSED),ns$'
+}
+
 check "the benchmark measures waits and rings" measures_every_row waking long-wait rings polling
 check "the benchmark measures Clang beside GCC" measures_with_clang
 check "the benchmark measures large blocks" measures_beside_an_older_symheap
 check "the benchmark measures the start of 256 PEs" measures_every_row large-launch
 check "the benchmark measures updates to 320 PEs" measures_many_targets
+check "the benchmark measures loops in each form" measures_overlap

@@ -15,6 +15,12 @@ is_correct() {
     expect_out " on $2 PEs in [0-9.]+ s: correct$"
 }
 
+sorts_by_hand() {
+    capture job mixed 3 "$(program "$SOURCE/examples/bucket_sort.c" -DSTANDARD_OPENSHMEM)"
+    expect_quiet_success
+    expect_out ': correct$'
+}
+
 refuses_a_bad_size() {
     capture job shm 2 "$(program "$SOURCE/examples/stencil.c")" 12x
     expect_failure
@@ -31,7 +37,7 @@ notices_a_fault() {
 for layout in shm ucx; do
     check "hello greets in a ring ($layout)" greets_in_a_ring "$layout"
 done
-for example in gups stencil bucket_sort; do
+for example in gups stencil bucket_sort kmer_count; do
     for run in "shm 1" "shm 2" "shm 8" "ucx 3" "ofi 2" "mixed 5"; do
         read -r layout pes <<<"$run"
         check "$example is correct on $pes PEs ($layout)" is_correct "$layout" "$pes" "$example"
@@ -39,4 +45,5 @@ for example in gups stencil bucket_sort; do
     check "$example is correct at its smallest size" is_correct shm 3 "$example" 1 1 1
     check "$example notices spoilt data" notices_a_fault "$example"
 done
+check "bucket_sort is correct with standard routines alone" sorts_by_hand
 check "an example refuses a bad size" refuses_a_bad_size
