@@ -13,6 +13,7 @@ pkginclude_HEADERS = \
 	include/symheap/inline.h \
 	include/symheap/overloads.h \
 	include/symheap/profiled_flags.h \
+	include/symheap/requests.h \
 	include/symheap/restore_macros.h \
 	include/symheap/routines.h \
 	include/symheap/types.h

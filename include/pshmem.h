@@ -25,6 +25,8 @@ SHMEM_SYMHEAP_API double pshmemx_wtime(void);
 SHMEM_SYMHEAP_API int pshmemx_alltoallvmem(shmem_team_t team, void *dest, size_t dest_capacity,
                                            size_t *received_bytes, const void *source,
                                            const size_t *sent_bytes);
+SHMEM_SYMHEAP_REQUEST_ROUTINES(SHMEM_SYMHEAP_PROFILED_EXTENSION)
+
 SHMEM_SYMHEAP_API void pshmemx_heap_info(shmemx_heap_info_t *info);
 SHMEM_SYMHEAP_API void pshmemx_forall(size_t count, void (*__body)(size_t, void *), void *__arg);
 

@@ -6,6 +6,8 @@
 
 #include "symheap/hide_macros.h"
 
+#include "symheap/requests.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -11,6 +11,7 @@ runtime_libshmem_la_SOURCES = \
 	runtime/api/ordering.c \
 	runtime/api/reductions.c \
 	runtime/api/replaced.c runtime/api/replaced.h \
+	runtime/api/requests.c \
 	runtime/api/rma.c \
 	runtime/api/setup.c \
 	runtime/api/signals.c \

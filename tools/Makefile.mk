@@ -20,6 +20,7 @@ tools_libshmem_tools_la_SOURCES = \
 	tools/wrap/dispatch.c tools/wrap/dispatch.h \
 	tools/wrap/exchange.c \
 	tools/wrap/lookup.c tools/wrap/lookup.h \
+	tools/wrap/requests.c \
 	tools/wrap/rma.c \
 	tools/wrap/setup.c \
 	tools/wrap/shortcut.c tools/wrap/shortcut.h \
@@ -28,11 +29,13 @@ tools_libshmem_tools_la_SOURCES = \
 
 tools_libshmem_tools_la_SOURCES += \
 	tools/check/check.c tools/check/check.h \
+	tools/check/checksum.c tools/check/checksum.h \
 	tools/check/collectives.c tools/check/collectives.h \
 	tools/check/exchange.c tools/check/exchange.h \
 	tools/check/memory.c tools/check/memory.h \
 	tools/check/misuse.c tools/check/misuse.h \
-	tools/check/pending.c tools/check/pending.h
+	tools/check/pending.c tools/check/pending.h \
+	tools/check/requests.c tools/check/requests.h
 
 tools_libshmem_tools_la_SOURCES += \
 	tools/hang/report.c tools/hang/report.h \
@@ -55,6 +58,7 @@ tools_libshmem_tools_la_SOURCES += \
 	tools/record/job.c tools/record/job.h \
 	tools/record/locks.c tools/record/locks.h \
 	tools/record/query.c tools/record/query.h \
+	tools/record/started.c tools/record/started.h \
 	tools/record/status.c tools/record/status.h \
 	tools/record/symbols.c tools/record/symbols.h \
 	tools/record/threads.c tools/record/threads.h

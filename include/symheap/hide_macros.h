@@ -98,6 +98,8 @@
 #undef ptr
 #pragma push_macro("received_bytes")
 #undef received_bytes
+#pragma push_macro("request")
+#undef request
 #pragma push_macro("requested")
 #undef requested
 #pragma push_macro("sent_bytes")

@@ -48,6 +48,7 @@
 #pragma pop_macro("provided")
 #pragma pop_macro("ptr")
 #pragma pop_macro("received_bytes")
+#pragma pop_macro("request")
 #pragma pop_macro("requested")
 #pragma pop_macro("sent_bytes")
 #pragma pop_macro("sig_addr")

@@ -1,6 +1,7 @@
 /* Memory management. */
 #include "memheap/heap.h"
 #include "runtime/api/export.h"
+#include "runtime/coll/requests.h"
 #include "runtime/coll/team.h"
 #include "runtime/job/monitor.h"
 #include "runtime/transfer.h"
@@ -48,6 +49,7 @@ static void release(const char *routine, void *block)
         return;
     sh_require_init(routine);
     complete_traffic(routine);
+    sh_requests_leave_block(block);
     sh_heap_free(&sh_state.heap, routine, block);
 }
 
@@ -61,6 +63,7 @@ static void *resize(const char *routine, void *block, size_t size)
     }
     sh_require_init(routine);
     complete_traffic(routine);
+    sh_requests_leave_block(block);
     block = sh_heap_resize(&sh_state.heap, routine, block, size);
     if (size >= SH_HUGE_PAGE)
         sh_monitor_note_allocation();

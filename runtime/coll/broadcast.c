@@ -136,9 +136,7 @@ void sh_broadcast(const char *routine, struct sh_comm *comm, void *dest, const v
     struct broadcast call = {dest, source, bytes, sh_pe_set_at(&comm->members.pes, root), to_root};
     if (!bytes)
         return;
-    if (call.root_pe < 0)
-        sh_die(routine, "PE_root is %d; give the root's number within the team or set, 0 to %d",
-               root, comm->members.pes.size - 1);
+    sh_require_root(routine, &comm->members, root);
     sh_require_symmetric(routine, dest, bytes);
     sh_comm_begin(comm, routine, SH_COLLECTIVE_BROADCAST, bytes + ((uint64_t)root << 32));
     if (bytes <= SH_MAILBOX_BYTES)

@@ -3,6 +3,7 @@
 #ifndef SH_RUNTIME_COLL_COLLECTIVES_H
 #define SH_RUNTIME_COLL_COLLECTIVES_H
 
+#include "base/diag.h"
 #include "runtime/coll/tree.h"
 #include "transports/engine/local.h"
 
@@ -10,6 +11,13 @@ SH_INLINE void sh_sync(const char *routine, struct sh_comm *comm)
 {
     sh_comm_begin(comm, routine, SH_COLLECTIVE_SYNC, 0);
     sh_tree_sync(comm);
+}
+
+SH_INLINE void sh_require_root(const char *routine, const struct sh_group *members, int root)
+{
+    if (root < 0 || root >= members->pes.size)
+        sh_die(routine, "PE_root is %d; give the root's number within the team or set, 0 to %d",
+               root, members->pes.size - 1);
 }
 
 /* `root` is a rank. Its own `dest` is written only if `to_root`. */

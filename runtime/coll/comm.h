@@ -3,6 +3,7 @@
 #define SH_RUNTIME_COLL_COMM_H
 
 #include "base/iterations.h"
+#include "base/wait.h"
 #include "runtime/coll/scratch.h"
 #include "runtime/pe_set.h"
 #include "runtime/state.h"
@@ -60,6 +61,9 @@ struct sh_comm {
     /* A cluster for each run of consecutive members on a node, for results that depend on order. */
     struct sh_layout by_run;
     char *bounce;
+
+    /* NULL unless it runs in the background. There, nonzero while the program waits for it. */
+    const _Atomic uint64_t *awaited;
 };
 
 /* Local. `scratch` is this PE's copy of a zeroed area that every member has set aside. */
@@ -100,6 +104,19 @@ SH_INLINE void sh_comm_begin(struct sh_comm *comm, const char *routine, enum sh_
 SH_INLINE bool sh_comm_spans_nodes(const struct sh_comm *comm)
 {
     return comm->by_node.leaders.pes.size > 1;
+}
+
+void sh_comm_pause_in_background(const struct sh_comm *comm, struct sh_wait *wait);
+/* Does not return during a global exit, whose handlers may free a background task's buffers. */
+void sh_comm_halt_if_exiting(void);
+
+/* sh_wait_pause, in a wait for another member. */
+SH_INLINE void sh_comm_pause(const struct sh_comm *comm, struct sh_wait *wait)
+{
+    if (SH_UNLIKELY(comm->awaited))
+        sh_comm_pause_in_background(comm, wait);
+    else
+        sh_wait_pause(wait);
 }
 
 /* Blocking transfers between the users' buffers. `pe` is a world PE. */

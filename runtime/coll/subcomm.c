@@ -58,7 +58,7 @@ size_t sh_subcomm_await(const struct sh_subcomm *subcomm, int rank, uint64_t *si
     uint64_t found;
     /* Acquires the data that the signal follows. */
     while (!(found = __atomic_load_n(signal, __ATOMIC_ACQUIRE)))
-        sh_wait_pause(&wait);
+        sh_comm_pause(subcomm->comm, &wait);
     /* The next step's release orders this before the word's next use. */
     __atomic_store_n(signal, 0, __ATOMIC_RELAXED);
     return found - 1;

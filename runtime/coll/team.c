@@ -11,6 +11,7 @@
 struct control {
     struct sh_scratch teams[SH_TEAMS];
     struct sh_scratch active_sets[SH_ACTIVE_SET_SLOTS];
+    struct sh_scratch queues[SH_TEAMS]; /* for background.h */
     int node_of[];
 };
 
@@ -132,6 +133,12 @@ bool sh_team_split(const char *routine, struct shmem_team *parent, int start, in
     return slot != SH_NO_SLOT;
 }
 
+sh_ticket sh_team_start_task(struct shmem_team *team, struct sh_task *task)
+{
+    int index = (int)(team - sh_teams);
+    return sh_background_start(index, team->comm.members, &control->queues[index], task);
+}
+
 void sh_team_destroy(const char *routine, shmem_team_t handle)
 {
     struct shmem_team *team = sh_team_of(routine, handle);
@@ -140,6 +147,7 @@ void sh_team_destroy(const char *routine, shmem_team_t handle)
     if (slot < 0)
         sh_die(routine, "%s is predefined; destroy only teams that a split made",
                handle == SHMEM_TEAM_WORLD ? "SHMEM_TEAM_WORLD" : "SHMEM_TEAM_SHARED");
+    sh_background_close(SH_FIRST_SPLIT_TEAM + slot);
     sh_contexts_destroy_of_team(handle);
     sh_comm_close(&team->comm);
     sh_pool_give_back(&split_teams, slot);

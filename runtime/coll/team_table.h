@@ -2,17 +2,15 @@
 #ifndef SH_RUNTIME_COLL_TEAM_TABLE_H
 #define SH_RUNTIME_COLL_TEAM_TABLE_H
 
+#include "runtime/coll/background.h"
 #include "runtime/coll/comm.h"
-#include "runtime/coll/pool.h"
 #include "runtime/coll/team.h"
+#include "runtime/coll/team_index.h"
 
 struct shmem_team {
     struct sh_comm comm;
     int num_contexts;
 };
-
-enum { SH_TEAM_WORLD, SH_TEAM_SHARED, SH_FIRST_SPLIT_TEAM };
-enum { SH_SPLIT_TEAMS = SH_POOL_MAX_SLOTS, SH_TEAMS = SH_FIRST_SPLIT_TEAM + SH_SPLIT_TEAMS };
 
 /* A team has the same index on all its members. */
 extern SH_HIDDEN struct shmem_team sh_teams[SH_TEAMS];
@@ -48,7 +46,9 @@ int sh_pe_set_index(const struct sh_pe_set *set, int pe);
 bool sh_team_split(const char *routine, struct shmem_team *parent, int start, int stride, int size,
                    int num_contexts, shmem_team_t *child);
 
-/* Local. Takes the team's contexts with it. */
+sh_ticket sh_team_start_task(struct shmem_team *team, struct sh_task *task);
+
+/* Awaits the team's tasks, and is otherwise local. Takes the team's contexts with it. */
 void sh_team_destroy(const char *routine, shmem_team_t handle);
 
 #endif

@@ -63,7 +63,7 @@ SH_INLINE const void *receive(const struct sh_comm *comm, const struct sh_link *
                    "PE %d is in a different collective, or passed a different count or root; "
                    "all members must make the same calls in the same order",
                    link->pe);
-        sh_wait_pause(&wait);
+        sh_comm_pause(comm, &wait);
     }
     sh_cpu_note_order_through_peers();
     return mailbox->payload;

@@ -1,6 +1,7 @@
 #include "runtime/job/exit_hooks.h"
 
 #include "base/upcalls.h"
+#include "runtime/coll/requests.h"
 #include "runtime/context.h"
 #include "runtime/inline_map.h"
 #include "runtime/job/departure.h"
@@ -26,6 +27,7 @@ void sh_exit_hooks_set(struct sh_exit_hooks chosen)
 /* Returns false if a global exit came first. */
 static bool end_communication(void)
 {
+    sh_requests_stop();
     sh_contexts_quiet_all();
     if (!sh_depart())
         return false;

@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "base/upcalls.h"
+#include "runtime/coll/requests.h"
 #include "runtime/coll/team.h"
 #include "runtime/job/control.h"
 #include "runtime/transfer.h"
@@ -56,6 +57,7 @@ const struct sh_tool_interface symheap_tool_interface = {
     .fetch_add = fetch_add,
     .get = get,
     .pause = sh_wait_pause,
+    .start_step = sh_start_step,
     .locate = sh_locate,
     .is_constant = sh_image_holds_constant,
     .team_members = sh_team_members,

@@ -13,7 +13,7 @@
 #include <shmem.h>
 
 #define SH_TOOL_INTERFACE_SYMBOL "symheap_tool_interface"
-#define SH_TOOL_INTERFACE_VERSION 3
+#define SH_TOOL_INTERFACE_VERSION 4
 
 struct sh_tool_interface {
     int version;
@@ -34,6 +34,11 @@ struct sh_tool_interface {
     uint64_t (*fetch_add)(uint64_t *word, uint64_t value, int pe);
     void (*get)(void *dest, const void *source, size_t bytes, int pe);
     void (*pause)(struct sh_wait *wait);
+
+    /* See sh_start_step in runtime/coll/requests.h. */
+    void (*start_step)(const char *routine, shmem_team_t team, void *value, size_t bytes,
+                       void (*kernel)(void *out, const void *left, const void *right, size_t bytes),
+                       void (*conclude)(void *value));
 
     bool (*locate)(const void *address, size_t bytes, struct sh_place *place);
     bool (*is_constant)(const void *address, size_t bytes);

@@ -6,7 +6,7 @@ source "$(dirname "$0")/../lib/harness.sh"
 source "$HERE/programs.sh"
 
 export LC_ALL=C
-readonly OURS='_?SHMEM_.*|p?shmemx?(_.*)?|p?(start_pes|_my_pe|_num_pes|shmalloc|shfree|shrealloc|shmemalign)'
+readonly OURS='_?SHMEMX?_.*|p?shmemx?(_.*)?|p?(start_pes|_my_pe|_num_pes|shmalloc|shfree|shrealloc|shmemalign)'
 readonly TYPED_CHAPTERS="scalars rma atomics waiting collectives"
 
 # compile COMPILER STANDARD ARGUMENT...: by -I, since a system header's warnings would be hidden.

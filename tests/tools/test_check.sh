@@ -119,6 +119,19 @@ check "a team that only one PE destroys" together lone_destroy 'disagree on whic
 check "a collect whose source is in a later part of dest" together collect_overlap \
     'PE 0: .*dest \(24 bytes\) and source \(8 bytes\) overlap'
 
+started() { finds shm misuse_requests.c "$@"; }
+check "a request with another count" started nb_count 'disagree on the count, as PE . passes [08]'
+check "a request with another root, between nodes" finds mixed misuse_requests.c nb_root \
+    'disagree on the root'
+check "a request for another operation" started nb_operation sum_reduce_nb max_reduce_nb
+check "a request against a blocking collective" started nb_or_blocking 'PE 1 calls shmem_team_sync\('
+check "a request out of order" started nb_order 'has started [01] non-blocking collectives'
+check "a request that overruns its block" started nb_overrun 'dest overruns the 40-byte'
+check "a request whose source changes" started nb_source_changed 'source changed .* shmemx_req_test'
+check "requests that share a dest" started nb_shared_dest \
+    "dest is in use by shmemx_long_sum_reduce_nb at $(site nb_first)"
+check "a request whose source is freed" started nb_freed 'the block is in use by shmemx_long_sum'
+
 check "an overrun between nodes" finds ucx misuse_local.c put_overrun 'dest overruns'
 check "different roots between nodes" finds ucx misuse_collective.c root PE_root=0 PE_root=1
 check "different collectives between nodes, over libfabric" finds ofi misuse_collective.c \

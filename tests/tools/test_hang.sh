@@ -47,6 +47,15 @@ check "a collective that nobody is missing from shows its arguments" reports shm
 check "the implicit finalize at exit is timed" reports shm 2 no_finalize \
     'PE 1: shmem_finalize at exit; missing: PE 0'
 
+absent_from_request() {
+    capture job shm 3 --check --hang-timeout 30 "$(program misuse_requests.c)" nb_absent correct
+    expect_quiet_success
+    capture job shm 3 --hang-timeout 1 "$(program misuse_requests.c)" nb_absent faulty
+    expect_failure
+    expect_err "PEs 0-1: shmemx_req_wait at $(site nb_absent_wait), waiting for shmemx_team_sync_nb at $(site nb_absent); missing: PE 2$"
+}
+check "a wait for a request names its start, and who has not made theirs" absent_from_request
+
 stuck_in_init() {
     # shellcheck disable=SC2016 # for the PEs' shell
     capture job shm 2 --hang-timeout 1 sh -c 'mkdir first 2>/dev/null && exec sleep 100; exec "$@"' sh \

@@ -22,6 +22,7 @@ check "no false alarm in the conformance suite between nodes" conformance watche
 
 check "no false alarm in random collectives" silent shm 7 tests/collectives/model.c 1 300
 check "no false alarm in random collectives between nodes" silent mixed 5 tests/collectives/model.c 2 50
+check "no false alarm in random requests" silent mixed 3 tests/collectives/requests_model.c 1 2 30
 check "no false alarm in reductions in place" silent shm 3 tests/collectives/reductions.c 1 29
 check "no false alarm in overlapping teams" silent shm 5 tests/collectives/barriers.c 100
 check "no false alarm when teams run out" silent shm 3 tests/collectives/exhaustion.c

@@ -6,6 +6,7 @@
 #include "tools/check/memory.h"
 #include "tools/check/misuse.h"
 #include "tools/check/pending.h"
+#include "tools/check/requests.h"
 #include "tools/record/handles.h"
 #include "tools/record/locks.h"
 #include "tools/record/symbols.h"
@@ -167,6 +168,7 @@ static void check_block_to_free(const struct sh_call *call)
                   sh_site_text(block.freed_at).text);
     if (!found || block.start != (uintptr_t)call->source)
         sh_misuse(call, "ptr is not the start of a block; pass what the allocation returned");
+    sh_check_block_has_no_request(call, &block);
 }
 
 /* The call completes puts, so their sources must have lasted until now. */
@@ -214,7 +216,11 @@ void sh_check_before(const struct sh_call *call, const struct sh_thread *thread)
     if (kind == SH_CALL_ALLOCATE && call->source)
         check_block_to_free(call);
     check_completed_puts(call, thread);
-    if (thread->group)
+    if (kind == SH_CALL_TEST_REQUEST || kind == SH_CALL_WAIT_REQUEST)
+        sh_check_pending_request(call);
+    if (thread->group && call->routine->starts_request)
+        sh_check_start(call, sh_handles_team(call->details->team));
+    else if (thread->group)
         sh_check_collective_before(call, thread->group);
     if (kind == SH_CALL_DESTROY_TEAM)
         check_contexts_of(call->details->team);

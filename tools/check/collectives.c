@@ -18,7 +18,8 @@ static struct sh_signature signature_for(const struct sh_call *call, const struc
 {
     const struct sh_routine *routine = call->routine;
     const struct sh_details *details = call->details;
-    struct sh_signature signature = {.tag = group->id, .threaded = sh_threads_are_in_use()};
+    struct sh_signature signature = {
+        .tag = group->id, .threaded = sh_threads_are_in_use(), .requests = group->requests};
     uint64_t *terms = signature.terms;
     terms[SH_TERM_OPERATION] = sh_hash_text(routine->operation);
     terms[SH_TERM_TYPE] = routine->element_size ? sh_hash_text(routine->name) : 0;
@@ -89,6 +90,11 @@ static uint64_t compare_with(const struct sh_call *call, const struct sh_signatu
         sh_misuse(call, "PEs disagree on %s, as PE %d calls %s; all must make the same call",
                   term_name(term, call->routine->kind), pe,
                   ask_for_call(pe, other.terms[SH_TERM_OPERATION]).text);
+    if (other.requests != own->requests)
+        sh_misuse(call,
+                  "PE %d has started %u non-blocking collectives on this team, and this PE %u; all "
+                  "must make the same calls in the same order",
+                  pe, other.requests, own->requests);
     return other.collected;
 }
 
@@ -207,19 +213,24 @@ static bool compares_afterwards(const struct sh_call *call)
     return call->routine->kind == SH_CALL_BARRIER && !call->details->psync_length;
 }
 
-void sh_check_collective_before(const struct sh_call *call, const struct sh_handle *group)
+void sh_check_collective_buffers(const struct sh_call *call, const struct sh_handle *group)
 {
     enum sh_call_kind kind = call->routine->kind;
-    struct sh_signature signature = signature_for(call, group);
-    if (call->details->psync_length && group->members.size > 1)
-        check_psync(call);
-
     if (kind == SH_CALL_BROADCAST || kind == SH_CALL_REDUCE)
         check_buffers(call, group, call->count);
     else if (kind == SH_CALL_FCOLLECT || kind == SH_CALL_ALLTOALL)
         check_buffers(call, group, sh_times(call->count, (size_t)group->members.size));
     else if (kind == SH_CALL_ALLTOALLV)
         check_parcels(call, group);
+}
+
+void sh_check_collective_before(const struct sh_call *call, const struct sh_handle *group)
+{
+    enum sh_call_kind kind = call->routine->kind;
+    struct sh_signature signature = signature_for(call, group);
+    if (call->details->psync_length && group->members.size > 1)
+        check_psync(call);
+    sh_check_collective_buffers(call, group);
 
     if (compares_afterwards(call)) {
         tell_both(call, group, &signature, 1);
@@ -241,4 +252,19 @@ void sh_check_collective_after(const struct sh_call *call, const struct sh_handl
         return;
     struct sh_signature signature = signature_for(call, group);
     compare_with_both(call, group, &signature, 1);
+}
+
+void sh_check_none_blocks_instead(const struct sh_call *start, const struct sh_handle *team,
+                                  uint32_t number)
+{
+    for (int offset = -1; offset <= 1; offset += 2) {
+        int pe = member_at(team, offset);
+        struct sh_signature other;
+        if (pe >= 0 && sh_exchange_peek(pe, team->id, &other) &&
+            (int32_t)(other.requests - number) < 0)
+            sh_misuse(start,
+                      "PEs disagree on which collective to call, as PE %d calls %s; all must make "
+                      "the same call",
+                      pe, ask_for_call(pe, other.terms[SH_TERM_OPERATION]).text);
+    }
 }

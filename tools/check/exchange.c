@@ -116,3 +116,17 @@ struct sh_signature sh_exchange_receive(const char *routine, int pe, const struc
             return signature;
     }
 }
+
+bool sh_exchange_peek(int pe, uint64_t tag, struct sh_signature *signature)
+{
+    const struct peer *peer = &peers[pe];
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    take_signatures(pe);
+    for (size_t i = 0; i < peer->unread_count && !found; i++) {
+        *signature = peer->unread[i];
+        found = signature->tag == tag;
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
+}

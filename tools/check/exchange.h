@@ -20,7 +20,8 @@ struct sh_signature {
     uint64_t tag; /* tells apart the collectives that threads run at once */
     uint64_t terms[SH_TERMS];
     uint64_t collected; /* elements of a collect, as far as the sender knows */
-    uint64_t threaded;
+    uint32_t threaded;
+    uint32_t requests;     /* the non-blocking collectives that came before it on its team */
     uint64_t acknowledged; /* signatures taken from the receiver; set on sending */
 };
 
@@ -35,5 +36,8 @@ void sh_exchange_send(const char *routine, int pe, struct sh_signature signature
  * must call their collectives in one order, so the next signature is returned whatever its tag. */
 struct sh_signature sh_exchange_receive(const char *routine, int pe,
                                         const struct sh_signature *own);
+
+/* Whether a signature with this tag has come from `pe`. Copies out the first, and leaves it. */
+bool sh_exchange_peek(int pe, uint64_t tag, struct sh_signature *signature);
 
 #endif

@@ -157,6 +157,9 @@ static enum sh_activity activity_of(enum sh_call_kind kind)
     case SH_CALL_WAIT:
     case SH_CALL_TEST:
         return SH_IN_WAITS;
+    case SH_CALL_TEST_REQUEST:
+    case SH_CALL_WAIT_REQUEST:
+        return SH_IN_COLLECTIVES;
     case SH_CALL_SET_LOCK:
     case SH_CALL_TEST_LOCK:
     case SH_CALL_CLEAR_LOCK:

@@ -4,7 +4,7 @@
 
 #include "base/cpu.h"
 
-#include <shmem.h>
+#include <shmemx.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,6 +17,7 @@ enum sh_call_kind {
 
     SH_CALL_LOCAL, /* a query or a hint */
     SH_CALL_TEST,
+    SH_CALL_TEST_REQUEST,
     SH_CALL_QUIET,
     SH_CALL_CREATE_CONTEXT,
     SH_CALL_DESTROY_CONTEXT,
@@ -26,6 +27,7 @@ enum sh_call_kind {
     /* These wait for other PEs, so a report on the job shows their arguments. */
     SH_CALL_WAIT,
     SH_CALL_FIRST_BLOCKING = SH_CALL_WAIT,
+    SH_CALL_WAIT_REQUEST,
     SH_CALL_SET_LOCK,
     SH_CALL_INIT,
 
@@ -50,7 +52,8 @@ struct sh_routine {
     _Atomic sh_function real; /* libshmem's, found at the first call */
     enum sh_call_kind kind;
     unsigned element_size;
-    bool is_on_word; /* p, g or an atomic without a buffer for its result */
+    bool is_on_word;     /* p, g or an atomic without a buffer for its result */
+    bool starts_request; /* the non-blocking form of its kind */
     const char *name;
     const char *parameters; /* "(dest, source, nelems, pe)" */
     const char *operation;  /* a collective's name without its type; aliases share it */
@@ -84,6 +87,8 @@ struct sh_details {
     size_t bytes, alignment;
     shmem_ctx_t *new_context;
     shmem_team_t *new_teams[2];
+    const shmemx_req_h *new_request;
+    shmemx_req_h request; /* as it was before the test or the wait */
 };
 
 struct sh_call {

@@ -85,6 +85,8 @@ static struct sh_handle *add_group(enum sh_handle_kind kind, uint64_t key, uint6
         group->rank = sh_rank_in(members, sh_tools.me);
         atomic_store(&group->id, id_of(origin, members));
         atomic_store(&group->turns, 0);
+        atomic_store(&group->requests, 0);
+        atomic_store(&group->agreed_requests, 0);
         atomic_store(&group->live, true);
     }
     pthread_mutex_unlock(&lock);

@@ -20,6 +20,8 @@ struct sh_handle {
     _Atomic uint64_t id;    /* the same on all members */
     _Atomic uint64_t turns; /* collectives that this PE has entered */
     int rank;
+    /* Non-blocking collectives: those started, and those that the checker has passed. */
+    _Atomic uint32_t requests, agreed_requests;
 
     /* A context. */
     _Atomic(shmem_team_t) team;

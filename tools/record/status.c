@@ -5,6 +5,7 @@
 #include "tools/record/hash.h"
 #include "tools/record/job.h"
 #include "tools/record/locks.h"
+#include "tools/record/started.h"
 #include "tools/record/symbols.h"
 #include "tools/record/threads.h"
 
@@ -12,16 +13,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void describe_collective(struct sh_thread_status *status, const struct sh_thread *thread)
+static void describe_collective(struct sh_thread_status *status, const struct sh_call *call,
+                                const struct sh_handle *group, uint64_t turn)
 {
-    const struct sh_pe_set *members = &thread->group->members;
-    status->call = sh_call_text(thread->blocking);
-    status->group = thread->group->id;
-    status->turn = thread->turn;
-    status->operation = sh_hash_text(thread->blocking->routine->operation);
+    const struct sh_pe_set *members = &group->members;
+    status->call = sh_call_text(call);
+    status->group = group->id;
+    status->turn = turn;
+    status->operation = sh_hash_text(call->routine->operation);
     status->start = members->start;
     status->stride = members->stride;
     status->size = members->list ? 0 : members->size;
+}
+
+static void describe_request(struct sh_thread_status *status, const struct sh_started *started)
+{
+    if (!started)
+        return;
+    const struct sh_call *call = &started->call;
+    sh_text_add(&status->where, ", waiting for %s at %s", call->routine->name,
+                sh_site_text(call->caller).text);
+    if (sh_started_has_team(started))
+        describe_collective(status, call, started->team, started->turn);
 }
 
 static void describe_blocking(struct sh_thread_status *status, const struct sh_thread *thread)
@@ -29,7 +42,9 @@ static void describe_blocking(struct sh_thread_status *status, const struct sh_t
     const struct sh_call *call = thread->blocking;
     sh_text_add(&status->where, "%s at %s", call->routine->name, sh_site_text(call->caller).text);
     if (thread->group) {
-        describe_collective(status, thread);
+        describe_collective(status, call, thread->group, thread->turn);
+    } else if (call->routine->kind == SH_CALL_WAIT_REQUEST) {
+        describe_request(status, sh_started_find(call->details->request));
     } else if (call->routine->kind == SH_CALL_WAIT && call->count && sh_tools_place(call->dest)) {
         sh_text_add(&status->where, ", waiting for %s", sh_condition_text(call).text);
     } else if (call->routine->kind == SH_CALL_SET_LOCK) {

@@ -13,6 +13,7 @@
 #include "tools/record/job.h"
 #include "tools/record/locks.h"
 #include "tools/record/query.h"
+#include "tools/record/started.h"
 #include "tools/record/threads.h"
 #include "tools/wrap/lookup.h"
 
@@ -72,6 +73,7 @@ static void disconnect(void)
     sh_handles_stop();
     sh_blocks_clear();
     sh_locks_clear();
+    sh_started_clear();
 }
 
 /* Every tool takes its part of the area, on or not, so that the parts lie alike on all PEs. */

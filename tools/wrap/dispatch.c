@@ -2,12 +2,14 @@
 #include "tools/wrap/dispatch.h"
 
 #include "tools/check/check.h"
+#include "tools/check/requests.h"
 #include "tools/profile/profile.h"
 #include "tools/record/blocks.h"
 #include "tools/record/call_site.h"
 #include "tools/record/handles.h"
 #include "tools/record/job.h"
 #include "tools/record/locks.h"
+#include "tools/record/started.h"
 #include "tools/record/threads.h"
 #include "tools/wrap/attach.h"
 #include "tools/wrap/lookup.h"
@@ -73,10 +75,27 @@ static void note_results(const struct sh_call *call, const void *result)
     }
 }
 
+static void note_start(const struct sh_call *call, const struct sh_thread *thread)
+{
+    struct sh_started *started = sh_started_add(call, thread->group, thread->turn);
+    if (sh_tools.checking)
+        sh_check_note_source(started);
+}
+
+/* Once the call is hidden, as a report on a wait reads the request's record. */
+static void note_completion(const struct sh_call *call)
+{
+    if (sh_tools.checking)
+        sh_check_completed_request(call);
+    sh_started_remove(call->details->request);
+}
+
 static void begin_other(const struct sh_call *call, struct sh_thread *thread)
 {
     enum sh_call_kind kind = call->routine->kind;
     struct sh_handle *group = kind >= SH_CALL_FIRST_COLLECTIVE ? sh_handles_group_of(call) : NULL;
+    if (group && call->routine->starts_request)
+        group->requests++;
     if (kind >= SH_CALL_FIRST_BLOCKING)
         sh_thread_show(thread, call, group);
     if (call->details && call->details->allows_threads)
@@ -91,8 +110,13 @@ static void end_other(const struct sh_call *call, struct sh_thread *thread, cons
     if (sh_tools.checking)
         sh_check_after(call, thread);
     note_results(call, result);
-    if (call->routine->kind >= SH_CALL_FIRST_BLOCKING)
+    if (call->routine->starts_request && thread->group)
+        note_start(call, thread);
+    enum sh_call_kind kind = call->routine->kind;
+    if (kind >= SH_CALL_FIRST_BLOCKING)
         sh_thread_show(thread, NULL, NULL);
+    if ((kind == SH_CALL_TEST_REQUEST || kind == SH_CALL_WAIT_REQUEST) && *(const int *)result == 0)
+        note_completion(call);
 }
 
 struct sh_thread *sh_dispatch_begin(const struct sh_call *call)
