@@ -1,19 +1,32 @@
 bin_PROGRAMS += launcher/oshrun
 launcher_oshrun_SOURCES = \
+	launcher/allocation.c launcher/allocation.h \
 	launcher/binding.c launcher/binding.h \
 	launcher/environment.c launcher/environment.h \
+	launcher/flux.c launcher/flux.h \
 	launcher/guard.c launcher/guard.h \
 	launcher/hosts.c launcher/hosts.h \
 	launcher/inherited.c launcher/inherited.h \
+	launcher/lines.c launcher/lines.h \
 	launcher/lost_hosts.c launcher/lost_hosts.h \
 	launcher/options.c launcher/options.h \
 	launcher/oshrun.c \
 	launcher/output.c launcher/output.h \
+	launcher/output_style.h \
+	launcher/pe_files.c launcher/pe_files.h \
+	launcher/placement.c launcher/placement.h \
+	launcher/policy.c launcher/policy.h \
 	launcher/prterun.c launcher/prterun.h \
+	launcher/prterun_hosts.c launcher/prterun_hosts.h \
+	launcher/prterun_placement.c launcher/prterun_placement.h \
+	launcher/prterun_tags.c launcher/prterun_tags.h \
+	launcher/relay.c launcher/relay.h \
 	launcher/server.c launcher/server.h \
+	launcher/sink.c launcher/sink.h \
 	launcher/spawn.c launcher/spawn.h \
 	launcher/supervisor.c launcher/supervisor.h \
-	launcher/support.c launcher/support.h
+	launcher/support.c launcher/support.h \
+	launcher/topology.c launcher/topology.h
 OSHRUN_PATHS = \
 	-DSH_BIN_TO_PKGLIB='"$(call relative_path,$(bindir),$(pkglibdir))"' \
 	-DSH_BIN_TO_PKGDATA='"$(call relative_path,$(bindir),$(pkgdatadir))"'
@@ -23,7 +36,8 @@ dist_pkgdata_DATA = launcher/leaks.supp
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/binding
-tests_unit_binding_SOURCES = tests/unit/binding.c launcher/binding.c launcher/support.c
+tests_unit_binding_SOURCES = tests/unit/binding.c launcher/binding.c launcher/policy.c \
+	launcher/support.c launcher/topology.c
 tests_unit_binding_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
 tests_unit_binding_LDADD = base/libbase.la $(HWLOC_LIBS) $(CMOCKA_LIBS)
 endif

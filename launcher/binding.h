@@ -1,23 +1,19 @@
-/* Which CPUs each PE may run on. */
+/* Which CPUs each PE of a one-host job may run on. */
 #ifndef SH_LAUNCHER_BINDING_H
 #define SH_LAUNCHER_BINDING_H
 
-#include "launcher/options.h"
+#include "launcher/topology.h"
 
-#include <hwloc.h>
 #include <sched.h>
 
-/* The cores that oshrun itself may use. */
-hwloc_topology_t binding_load_topology(void);
-int binding_core_count(hwloc_topology_t topology);
-
 struct binding {
-    cpu_set_t *cpus; /* NULL leaves the PE unbound */
+    hwloc_cpuset_t set; /* NULL leaves the PE unbound */
+    cpu_set_t *cpus;    /* the same for the kernel; NULL too on a simulated topology */
     size_t size;
 };
 
-/* One binding for each PE. */
-struct binding *binding_plan(hwloc_topology_t topology, enum bind_choice choice, int npes);
+/* One binding for each PE. Warns of whatever in the policy this host cannot do. */
+struct binding *binding_plan(hwloc_topology_t topology, const struct policy *policy, int npes);
 void binding_free(struct binding *plan, int npes);
 
 #endif

@@ -132,7 +132,8 @@ static void die_of_interrupt(void)
     raise(SIGINT);
 }
 
-static _Noreturn void guard(pid_t supervisor, const sigset_t *watched, bool had_children)
+static _Noreturn void guard(pid_t supervisor, const sigset_t *watched, enum guarded guarded,
+                            bool had_children)
 {
     int status, ending_signal = 0;
     while (waitpid(supervisor, &status, WNOHANG) != supervisor) {
@@ -144,10 +145,10 @@ static _Noreturn void guard(pid_t supervisor, const sigset_t *watched, bool had_
             ending_signal = signal;
         if (!signal_is_from_keyboard(signal, info.si_code))
             kill(supervisor, signal);
-        if (signal == SIGUSR1)
+        if (signal == SIGUSR1 && guarded == GUARD_PES)
             ask_wrapped_pes_for_report(supervisor);
     }
-    if (!had_children)
+    if (!had_children && (guarded == GUARD_PES || WIFSIGNALED(status)))
         kill_descendants();
     if (ending_signal == SIGINT)
         die_of_interrupt();
@@ -159,7 +160,7 @@ static _Noreturn void guard(pid_t supervisor, const sigset_t *watched, bool had_
     _exit(WEXITSTATUS(status));
 }
 
-void guard_start(sigset_t *watched)
+void guard_start(sigset_t *watched, enum guarded guarded)
 {
     watch_signals(watched);
     /* A shell that ran "exec oshrun" has left us its children, which are not ours to kill. */
@@ -169,7 +170,7 @@ void guard_start(sigset_t *watched)
     if (supervisor < 0)
         quit(EXIT_FAILURE, "cannot start a process: %m; see ulimit -u");
     if (supervisor > 0)
-        guard(supervisor, watched, had_children);
+        guard(supervisor, watched, guarded, had_children);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGNAL_GUARD_DIED);
     if (getppid() != guard_pid)

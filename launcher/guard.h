@@ -10,9 +10,12 @@
 /* What the supervisor receives if the guard dies. */
 #define SIGNAL_GUARD_DIED SIGRTMIN
 
+/* What the supervisor starts. prterun signals and ends its PEs itself. */
+enum guarded { GUARD_PES, GUARD_PRTERUN };
+
 /* Returns in the supervisor only, with `watched` blocked. The guard passes signals on to it, and
  * exits with its status. */
-void guard_start(sigset_t *watched);
+void guard_start(sigset_t *watched, enum guarded guarded);
 
 /* Whether a watched signal asks to end the job, rather than just to be forwarded. */
 bool signal_ends_job(int signal);

@@ -2,8 +2,10 @@
 
 #include "launcher/support.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <limits.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,7 @@
 #include <unistd.h>
 
 #define BLANKS " \t\r\n\v\f"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 static int add_slots(int a, int b)
@@ -28,19 +31,28 @@ static bool is_host_name(const char *name)
     return *name != '\0';
 }
 
-static void add_host(struct host_list *hosts, char *name, int slots)
+static int compare_names(const void *a, const void *b)
 {
-    char *user_end = strchr(name, '@');
-    for (char *c = user_end ? user_end : name; *c; c++)
+    return strcmp(((const struct host *)a)->name, ((const struct host *)b)->name);
+}
+
+static void add_host(struct host_list *hosts, struct host mention)
+{
+    char *user_end = strchr(mention.name, '@');
+    for (char *c = user_end ? user_end : mention.name; *c; c++)
         *c = (char)tolower((unsigned char)*c);
-    for (int i = 0; i < hosts->count; i++) {
-        if (strcmp(hosts->items[i].name, name) == 0) {
-            hosts->items[i].slots = add_slots(hosts->items[i].slots, slots);
-            return;
-        }
+    struct host **known = tfind(&mention, &hosts->by_name, compare_names);
+    if (known) {
+        (*known)->slots = add_slots((*known)->slots, mention.slots);
+        (*known)->max_slots = add_slots((*known)->max_slots, mention.max_slots);
+        return;
     }
-    hosts->items = resize(hosts->items, (size_t)hosts->count + 1, sizeof *hosts->items);
-    hosts->items[hosts->count++] = (struct host){format_text("%s", name), slots};
+    struct host *host = sh_alloc(1, sizeof *host);
+    *host = (struct host){format_text("%s", mention.name), mention.slots, mention.max_slots};
+    if (!tsearch(host, &hosts->by_name, compare_names))
+        quit(EXIT_FAILURE, "out of memory");
+    hosts->items = resize(hosts->items, (size_t)hosts->count + 1, sizeof(struct host *));
+    hosts->items[hosts->count++] = host;
 }
 
 static int slot_count(const char *place, const char *text)
@@ -70,33 +82,98 @@ static const char *value_of(const char *field, const char *key)
     return strncasecmp(field, key, strlen(key)) == 0 ? field + strlen(key) : NULL;
 }
 
-/* "a", "a:4" or "a slots=4", or nothing at all. `place` is for messages. */
-static void add_entry(struct host_list *hosts, char *entry, const char *place)
+/* One spelling for each address, so that two mentions are one host. */
+static char *usual_form(const char *user, int user_length, const struct in6_addr *address)
 {
-    char *rest;
-    tighten(entry);
-    char *name = strtok_r(entry, BLANKS, &rest);
-    if (!name)
-        return;
-    int slots = 0, max_slots = 1;
-    char *colon = strchr(name, ':');
-    if (colon) {
-        *colon = '\0';
-        slots = slot_count(place, colon + 1);
-    }
+    char text[INET6_ADDRSTRLEN];
+    if (IN6_IS_ADDR_V4MAPPED(address))
+        inet_ntop(AF_INET, &address->s6_addr[12], text, sizeof text);
+    else
+        inet_ntop(AF_INET6, address, text, sizeof text);
+    return format_text("%.*s%s", user_length, user, text);
+}
+
+static bool read_address(const char *text, size_t length, struct in6_addr *address)
+{
+    char *copy = format_text("%.*s", (int)length, text);
+    bool is_address = inet_pton(AF_INET6, copy, address) == 1;
+    free(copy);
+    return is_address;
+}
+
+/* If `*entry` starts with an IPv6 address, bare or in brackets, moves past it and returns it. */
+static char *take_address(char **entry, const char *place)
+{
+    char *word = *entry, *start = word + strspn(word, NAME_CHARACTERS);
+    start = *start == '@' && isalnum((unsigned char)*word) ? start + 1 : word;
+    int user_length = (int)(start - word);
+    bool has_brackets = *start == '[';
+    start += has_brackets;
+    size_t length = strcspn(start, has_brackets ? "]" : BLANKS);
+    const char *last_colon = memrchr(start, ':', length);
+    if (!has_brackets && last_colon == memchr(start, ':', length))
+        return NULL;
+    if (memchr(start, '%', length))
+        quit(STATUS_USAGE, "%s: '%s' has a zone, which prterun cannot take; give a global address",
+             place, word);
+    struct in6_addr address;
+    /* After all eight groups, a further number can only be the slots. */
+    if (!has_brackets && !read_address(start, length, &address) && !strstr(start, "::"))
+        length = (size_t)(last_colon - start);
+    if (!read_address(start, length, &address) || (has_brackets && !start[length]))
+        quit(STATUS_USAGE,
+             "%s: '%s' is not a host name or an IPv6 address; write HOST:N or [ADDRESS]:N", place,
+             word);
+    *entry = start + length + has_brackets;
+    return usual_form(word, user_length, &address);
+}
+
+static char *take_name(char **entry, const char *place)
+{
+    size_t length = strcspn(*entry, BLANKS ":");
+    char *name = format_text("%.*s", (int)length, *entry);
     if (!is_host_name(name))
         quit(STATUS_USAGE, "%s: '%s' is not a host name; write HOST, HOST:N or HOST slots=N", place,
              name);
-    for (const char *field; (field = strtok_r(NULL, BLANKS, &rest));) {
-        if (value_of(field, "slots="))
-            slots = slot_count(place, value_of(field, "slots="));
-        else if (value_of(field, "max_slots=") || value_of(field, "max-slots="))
-            max_slots = slot_count(place, strchr(field, '=') + 1);
-        else
-            quit(STATUS_USAGE, "%s: '%s' is not understood; write HOST, HOST:N or HOST slots=N",
-                 place, field);
+    *entry += length;
+    return name;
+}
+
+static void take_field(struct host *host, const char *field, const char *place)
+{
+    static bool has_warned;
+    if (*field == ':') {
+        host->slots = slot_count(place, field + 1);
+    } else if (value_of(field, "slots=")) {
+        host->slots = slot_count(place, value_of(field, "slots="));
+    } else if (value_of(field, "max_slots=") || value_of(field, "max-slots=")) {
+        host->max_slots = slot_count(place, strchr(field, '=') + 1);
+    } else if (!value_of(field, "ifhn=") && !value_of(field, "binding=")) {
+        quit(STATUS_USAGE, "%s: '%s' is not understood; write HOST, HOST:N or HOST slots=N", place,
+             field);
+    } else if (!has_warned) {
+        warn_that("%s: '%s' has no effect, nor has any other of Hydra's ifhn= and binding=", place,
+                  field);
+        has_warned = true;
     }
-    add_host(hosts, name, slots ? slots : max_slots);
+}
+
+void hosts_add_entry(struct host_list *hosts, char *entry, const char *place)
+{
+    entry = trim(entry);
+    if (!*entry)
+        return;
+    struct host host = {.name = take_address(&entry, place)};
+    if (!host.name)
+        host.name = take_name(&entry, place);
+    tighten(entry);
+    char *rest;
+    for (char *field = strtok_r(entry, BLANKS, &rest); field; field = strtok_r(NULL, BLANKS, &rest))
+        take_field(&host, field, place);
+    if (!host.slots)
+        host.slots = host.max_slots ? host.max_slots : 1;
+    add_host(hosts, host);
+    free(host.name);
 }
 
 void hosts_add_list(struct host_list *hosts, char *text)
@@ -104,7 +181,7 @@ void hosts_add_list(struct host_list *hosts, char *text)
     if (!text[strspn(text, BLANKS ",")])
         quit(STATUS_USAGE, "--host names no host; write --host a,b or --host a:4,b:4");
     for (char *entry; (entry = strsep(&text, ","));)
-        add_entry(hosts, entry, "--host");
+        hosts_add_entry(hosts, entry, "--host");
 }
 
 /* The whole text of a file, after any byte order mark. */
@@ -134,7 +211,7 @@ void hosts_add_file(struct host_list *hosts, const char *path)
     int number = 0;
     for (char *line; (line = strsep(&rest, line_end));) {
         char *place = format_text("%s, line %d", path, ++number);
-        add_entry(hosts, strsep(&line, "#"), place);
+        hosts_add_entry(hosts, strsep(&line, "#"), place);
         free(place);
     }
     free(text);
@@ -146,7 +223,15 @@ int hosts_total_slots(const struct host_list *hosts)
 {
     int total = 0;
     for (int i = 0; i < hosts->count; i++)
-        total = add_slots(total, hosts->items[i].slots);
+        total = add_slots(total, hosts->items[i]->slots);
+    return total;
+}
+
+int hosts_total_max_slots(const struct host_list *hosts)
+{
+    int total = 0;
+    for (int i = 0; i < hosts->count; i++)
+        total = add_slots(total, hosts->items[i]->max_slots);
     return total;
 }
 
@@ -155,7 +240,7 @@ static bool is_this_host(const char *name)
     char own[HOST_NAME_MAX + 1] = "";
     gethostname(own, sizeof own - 1);
     if (strcmp(name, "localhost") == 0 || strcmp(name, "127.0.0.1") == 0 ||
-        strcasecmp(name, own) == 0)
+        strcmp(name, "::1") == 0 || strcasecmp(name, own) == 0)
         return true;
     own[strcspn(own, ".")] = '\0';
     return strcasecmp(name, own) == 0;
@@ -164,43 +249,47 @@ static bool is_this_host(const char *name)
 bool hosts_are_this_one(const struct host_list *hosts)
 {
     for (int i = 0; i < hosts->count; i++) {
-        if (!is_this_host(hosts->items[i].name))
+        if (!is_this_host(hosts->items[i]->name))
             return false;
     }
     return true;
 }
 
-static bool counts_several(const char *variable)
+/* prterun fills the slots, in order or in turn, and then spreads the other PEs evenly. */
+static int *count_pes(const struct host_list *hosts, const struct host_load *load)
 {
-    int count;
-    return getenv(variable) && parse_count(getenv(variable), &count) && count > 1;
-}
-
-/* Whether the lines of the file that `variable` names start with different words. */
-static bool lists_several(const char *variable)
-{
-    FILE *file = getenv(variable) ? fopen(getenv(variable), "re") : NULL;
-    if (!file)
-        return false;
-    char first[256], other[sizeof first];
-    bool several = false;
-    if (fscanf(file, "%255s%*[^\n]", first) == 1) {
-        while (!several && fscanf(file, "%255s%*[^\n]", other) == 1)
-            several = strcmp(first, other) != 0;
+    int *counts = sh_alloc((size_t)hosts->count, sizeof *counts), left = load->npes;
+    for (int before = 0; left > 0 && left != before;) {
+        before = left;
+        for (int i = 0; i < hosts->count; i++) {
+            int room = (load->per_host ? load->per_host : hosts->items[i]->slots) - counts[i];
+            int taken = load->takes_turns && room > 0 ? 1 : room;
+            counts[i] += taken < left ? taken : left;
+            left -= taken < left ? taken : left;
+        }
     }
-    fclose(file);
-    return several;
+    for (int i = 0; i < hosts->count; i++)
+        counts[i] += left / hosts->count + (i < left % hosts->count);
+    return counts;
 }
 
-const char *hosts_batch_system(void)
+void hosts_warn_of_excess(const struct host_list *hosts, const struct host_load *load)
 {
-    if (counts_several("SLURM_JOB_NUM_NODES") || counts_several("SLURM_NNODES"))
-        return "Slurm";
-    if (lists_several("PBS_NODEFILE"))
-        return "PBS";
-    if (lists_several("LSB_DJOB_HOSTFILE"))
-        return "LSF";
-    if (lists_several("PE_HOSTFILE"))
-        return "Grid Engine";
-    return NULL;
+    if (!hosts_total_max_slots(hosts))
+        return;
+    int *counts = count_pes(hosts, load), first = 0, exceeded = 0;
+    for (int i = hosts->count - 1; i >= 0; i--) {
+        if (hosts->items[i]->max_slots && counts[i] > hosts->items[i]->max_slots) {
+            first = i;
+            exceeded++;
+        }
+    }
+    const struct host *host = hosts->items[first];
+    if (exceeded == 1)
+        warn_that("%s gets %d PEs, more than its max_slots=%d", host->name, counts[first],
+                  host->max_slots);
+    else if (exceeded)
+        warn_that("%s gets %d PEs, more than its max_slots=%d; %d hosts in all exceed theirs",
+                  host->name, counts[first], host->max_slots, exceeded);
+    free(counts);
 }

@@ -6,23 +6,34 @@
 
 struct host {
     char *name;
-    int slots; /* each mention without a count adds one */
+    int slots;     /* each mention without a count adds one */
+    int max_slots; /* or 0 */
 };
 
 struct host_list {
-    struct host *items;
+    struct host **items;
     int count;
+    void *by_name; /* a tree of tsearch's */
 };
 
+/* "a", "a:4", "[fd00::1]:4" or "a slots=4", or nothing at all. `place` is for messages. */
+void hosts_add_entry(struct host_list *hosts, char *entry, const char *place);
 /* "a,b:4" */
 void hosts_add_list(struct host_list *hosts, char *text);
-/* A line for each host: "a", "a:4" or "a slots=4", with comments after '#'. */
+/* An entry on each line, with comments after '#'. */
 void hosts_add_file(struct host_list *hosts, const char *path);
 
 int hosts_total_slots(const struct host_list *hosts);
+int hosts_total_max_slots(const struct host_list *hosts);
 bool hosts_are_this_one(const struct host_list *hosts);
 
-/* The name of the batch system, if it has given this job more than one host. Otherwise NULL. */
-const char *hosts_batch_system(void);
+struct host_load {
+    int npes;
+    int per_host;     /* 0 for as many as it has slots */
+    bool takes_turns; /* the hosts get one PE at a time */
+};
+
+/* Warns if a host gets more PEs than its max_slots. */
+void hosts_warn_of_excess(const struct host_list *hosts, const struct host_load *load);
 
 #endif

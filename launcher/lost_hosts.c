@@ -79,26 +79,42 @@ static bool owns_socket(pid_t owner, unsigned long inode)
 /* A connection whose data or probes the other host's kernel does not acknowledge. */
 struct stall {
     unsigned long inode;
-    struct in_addr peer;
+    char peer[INET6_ADDRSTRLEN];
     int seconds; /* 0 if there is no such connection */
 };
 
+/* The kernel prints an address as one or four 32-bit words, each in its own byte order. */
+static void name_peer(struct stall *stall, const char *hex)
+{
+    enum { DIGITS = 8 };
+    uint32_t words[4] = {0};
+    size_t count = strlen(hex) / DIGITS;
+    for (size_t i = 0; i < count; i++) {
+        char word[DIGITS + 1] = "";
+        memcpy(word, hex + i * DIGITS, DIGITS);
+        words[i] = (uint32_t)strtoul(word, NULL, 16);
+    }
+    inet_ntop(count == 1 ? AF_INET : AF_INET6, words, stall->peer, sizeof stall->peer);
+}
+
 static bool read_stall(const char *line, struct stall *stall)
 {
-    char peer[9], state[3], retransmissions[9], probes[11], inode[21];
-    if (sscanf(line, "%*s %*s %8s%*s %2s %*s %*s %8s %*s %10s %20s", peer, state, retransmissions,
-               probes, inode) != 5)
+    char peer[33], state[3], retransmissions[9], probes[11], inode[21];
+    if (sscanf(line, "%*s %*s %32[0-9A-F]%*s %2s %*s %*s %8s %*s %10s %20s", peer, state,
+               retransmissions, probes, inode) != 5)
         return false;
-    *stall = (struct stall){strtoul(inode, NULL, 10), {(in_addr_t)strtoul(peer, NULL, 16)}, 1};
+    *stall = (struct stall){.inode = strtoul(inode, NULL, 10), .seconds = 1};
+    name_peer(stall, peer);
     return strtoul(state, NULL, 16) == TCP_ESTABLISHED &&
            (strtoul(retransmissions, NULL, 16) || strtoul(probes, NULL, 10));
 }
 
-/* The stall of a second ago if it lasts, or else any other. */
-static struct stall follow_stall(pid_t owner, struct stall earlier)
+/* The stall of a second ago if it lasts, or else `found`, or else any other. */
+static struct stall follow_stall(const char *path, pid_t owner, struct stall earlier,
+                                 struct stall found)
 {
-    struct stall found = {0}, stall;
-    FILE *table = fopen("/proc/net/tcp", "r");
+    struct stall stall;
+    FILE *table = fopen(path, "r");
     if (!table)
         return found;
     for (char line[256]; fgets(line, sizeof line, table);) {
@@ -136,11 +152,12 @@ static _Noreturn void watch_prterun(pid_t prterun, int patience)
     struct stall stall = {0};
     while (stall.seconds < stall_limit(patience)) {
         sleep(1);
-        stall = follow_stall(prterun, stall);
+        struct stall of_ipv4 = follow_stall("/proc/net/tcp", prterun, stall, (struct stall){0});
+        stall = follow_stall("/proc/net/tcp6", prterun, stall, of_ipv4);
     }
     complain("the host at %s has not answered prterun for %d s, so the job ends; check that host "
              "and the network, or raise SYMHEAP_PEER_TIMEOUT",
-             inet_ntoa(stall.peer), stall.seconds);
+             stall.peer, stall.seconds);
     kill(prterun, SIGTERM); /* it ends the PEs that it can reach */
     sleep(GRACE_SECONDS);
     kill_siblings(prterun);                   /* the ssh to the lost host would outlive it */

@@ -3,25 +3,29 @@
 #define SH_LAUNCHER_OPTIONS_H
 
 #include "launcher/hosts.h"
-#include "launcher/support.h"
-
-enum bind_choice { BIND_AUTO, BIND_CORE, BIND_NONE };
+#include "launcher/output_style.h"
+#include "launcher/policy.h"
 
 /* One part of "a : b". */
 struct program {
     int npes; /* 0 until known, if -np was left out */
     struct words argv;
-    struct words exports; /* NAME or NAME=VALUE, from the -x options of a part after the first */
+    struct words exports;  /* NAME or NAME=VALUE, from -env, and from -x after the first part */
+    const char *directory; /* absolute, or NULL for oshrun's */
 };
 
 struct options {
     struct program *programs;
     int program_count;
-    struct words exports; /* from the first part's -x options, which hold for every part */
-    enum bind_choice bind;
+    struct words exports; /* for every part: from -genv, and the first part's -x */
+    struct policy policy;
     struct host_list hosts;
     int pes_per_host;
-    const char *map_by, *rank_by; /* for prterun */
+    bool report_bindings, display_map;
+    struct words prte_parameters; /* their names */
+    struct output_style output;
+    const char *timeout; /* as given; NULL for none */
+    double timeout_seconds;
     bool check;
     const char *hang_timeout;
     const char *profile;
@@ -32,5 +36,9 @@ struct options {
 void options_parse(struct options *options, char **arguments);
 
 int options_total_pes(const struct options *options);
+
+/* When a job that starts now has had its --timeout, by now_ms; 0 if there is none. */
+uint64_t options_deadline_ms(const struct options *options);
+#define TIMEOUT_MESSAGE "the job was ended by --timeout %s"
 
 #endif

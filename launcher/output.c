@@ -1,66 +1,42 @@
 #include "launcher/output.h"
 
+#include "launcher/guard.h"
+#include "launcher/prterun_tags.h"
+#include "launcher/sink.h"
 #include "launcher/support.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <pty.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     READ_SIZE = 64 << 10,
-    LONGEST_LINE = 16 << 20, /* beyond this, a line is passed on in parts */
-    PROMPT_DELAY_MS = 200,   /* a terminal is shown an unfinished line after this much silence */
-    STALL_SECONDS = 3,
+    PROMPT_DELAY_MS = 200, /* a terminal is shown an unfinished line after this much silence */
 };
 
-struct stream;
-
-/* Standard output or standard error; one for both if they are the same file. */
-struct sink {
+struct source {
     int fd;
-    bool is_terminal;
-    int error;
-    const struct stream *mid_line; /* whose unfinished line was written last */
+    struct origin origin;
 };
 
-struct stream {
-    int fd;
-    struct sink *sink;
-    char *held; /* the start of a line */
-    size_t held_size;
-};
-
-static struct sink sinks[2];
-static struct sink *error_sink;
-static struct stream *streams;
-static size_t stream_count;
+static struct source *sources;
+static size_t source_count;
 static int finish_fd;
 static pthread_t copier;
 static _Atomic pid_t copier_id;
-static atomic_bool stalls_are_limited;
 
-void output_prepare(int npes)
+void output_prepare(const struct output_style *style, int npes)
 {
-    struct stat out, err;
-    bool same = fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
-                out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-    sinks[0] = (struct sink){.fd = STDOUT_FILENO, .is_terminal = isatty(STDOUT_FILENO)};
-    sinks[1] = (struct sink){.fd = STDERR_FILENO, .is_terminal = isatty(STDERR_FILENO)};
-    error_sink = &sinks[same ? 0 : 1];
-    streams = sh_alloc(2 * (size_t)npes, sizeof *streams);
     finish_fd = eventfd(0, EFD_CLOEXEC);
     if (finish_fd < 0)
         quit(EXIT_FAILURE, "cannot make an event descriptor: %m");
+    lines_prepare(style, npes);
 }
 
 /* A program that a user watches should see a terminal, as it would without oshrun. */
@@ -79,127 +55,71 @@ static bool open_terminal(int ends[2])
     return true;
 }
 
-int output_open(int target)
+int output_open(struct origin origin)
 {
     int ends[2];
-    bool is_stdout = target == STDOUT_FILENO;
-    if (!(is_stdout && open_terminal(ends)) && pipe2(ends, O_CLOEXEC) != 0)
+    bool wants_terminal = origin.fd == STDOUT_FILENO && origin.pe != NO_PE;
+    if (!(wants_terminal && open_terminal(ends)) && pipe2(ends, O_CLOEXEC) != 0)
         return -1;
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    streams[stream_count++] =
-        (struct stream){.fd = ends[0], .sink = is_stdout ? sinks : error_sink};
+    sources = resize(sources, source_count + 1, sizeof *sources);
+    sources[source_count++] = (struct source){ends[0], origin};
     return ends[1];
 }
 
-static void write_all(struct sink *sink, const char *bytes, size_t size)
+static void close_source(struct source *source)
 {
-    while (size > 0 && !sink->error) {
-        /* In small pieces, a slow reader's progress shows. */
-        bool is_timed = atomic_load(&stalls_are_limited);
-        ssize_t written = write(sink->fd, bytes, is_timed && size > PIPE_BUF ? PIPE_BUF : size);
-        if (written >= 0) {
-            if (is_timed)
-                alarm(STALL_SECONDS);
-            bytes += written;
-            size -= (size_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = sink->fd, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            sink->error = errno;
-        }
-    }
-}
-
-static void end_line(struct sink *sink)
-{
-    if (sink->mid_line)
-        write_all(sink, "\n", 1);
-    sink->mid_line = NULL;
-}
-
-/* Writes the first `size` bytes that the stream holds. */
-static void pass_on(struct stream *stream, size_t size)
-{
-    if (size == 0)
-        return;
-    struct sink *sink = stream->sink;
-    if (sink->mid_line != stream)
-        end_line(sink);
-    write_all(sink, stream->held, size);
-    sink->mid_line = stream->held[size - 1] == '\n' ? NULL : stream;
-    stream->held_size -= size;
-    memmove(stream->held, stream->held + size, stream->held_size);
-}
-
-static void close_stream(struct stream *stream)
-{
-    pass_on(stream, stream->held_size);
-    close(stream->fd);
-    free(stream->held);
-    *stream = (struct stream){.fd = -1, .sink = stream->sink};
+    if (source->origin.pe == NO_PE)
+        prterun_tags_flush(source->origin.fd);
+    lines_flush(source->origin);
+    close(source->fd);
+    source->fd = -1;
 }
 
 /* Returns whether there may be more to read at once. */
-static bool copy_some(struct stream *stream)
+static bool copy_some(struct source *source)
 {
     static char bytes[READ_SIZE];
-    ssize_t got = read(stream->fd, bytes, sizeof bytes);
+    ssize_t got = read(source->fd, bytes, sizeof bytes);
     if (got < 0 && errno == EAGAIN)
         return false;
-    if (got <= 0 || stream->sink->error == EPIPE) {
-        close_stream(stream);
-        return false;
-    }
-    size_t size = (size_t)got;
-    stream->held = resize(stream->held, stream->held_size + size, 1);
-    memcpy(stream->held + stream->held_size, bytes, size);
-    stream->held_size += size;
-    const char *last_newline = memrchr(bytes, '\n', size);
-    if (last_newline)
-        pass_on(stream, stream->held_size - (size_t)(bytes + size - (last_newline + 1)));
-    else if (stream->held_size >= LONGEST_LINE)
-        pass_on(stream, stream->held_size);
-    return true;
-}
-
-static bool holds_prompt(const struct stream *stream)
-{
-    return stream->held_size > 0 && stream->sink->is_terminal;
+    bool goes_on = got > 0 && (source->origin.pe == NO_PE
+                                   ? prterun_tags_sort(source->origin.fd, bytes, (size_t)got)
+                                   : lines_add(source->origin, bytes, (size_t)got));
+    if (!goes_on)
+        close_source(source);
+    return goes_on;
 }
 
 /* Returns false once told to finish. */
-static bool copy_ready_streams(struct pollfd *watched)
+static bool copy_ready_sources(struct pollfd *watched)
 {
-    int timeout = -1;
-    for (size_t i = 0; i < stream_count; i++) {
-        watched[i] = (struct pollfd){.fd = streams[i].fd, .events = POLLIN};
-        if (holds_prompt(&streams[i]))
-            timeout = PROMPT_DELAY_MS;
-    }
-    watched[stream_count] = (struct pollfd){.fd = finish_fd, .events = POLLIN};
-    bool silence = poll(watched, stream_count + 1, timeout) == 0;
-    for (size_t i = 0; i < stream_count; i++) {
+    for (size_t i = 0; i < source_count; i++)
+        watched[i] = (struct pollfd){.fd = sources[i].fd, .events = POLLIN};
+    watched[source_count] = (struct pollfd){.fd = finish_fd, .events = POLLIN};
+    if (poll(watched, source_count + 1, lines_hold_prompt() ? PROMPT_DELAY_MS : -1) == 0)
+        lines_show_prompts();
+    for (size_t i = 0; i < source_count; i++) {
         if (watched[i].revents)
-            copy_some(&streams[i]);
-        else if (silence && holds_prompt(&streams[i]))
-            pass_on(&streams[i], streams[i].held_size);
+            copy_some(&sources[i]);
     }
-    return !watched[stream_count].revents;
+    return !watched[source_count].revents;
 }
 
 static void *copy_output(void *unused)
 {
     atomic_store(&copier_id, gettid());
-    struct pollfd *watched = sh_alloc(stream_count + 1, sizeof *watched);
-    while (copy_ready_streams(watched)) {
+    struct pollfd *watched = sh_alloc(source_count + 1, sizeof *watched);
+    while (copy_ready_sources(watched)) {
     }
     /* Not until end of file, which never comes if a PE has passed its descriptor to a daemon. */
-    for (size_t i = 0; i < stream_count; i++) {
-        while (streams[i].fd >= 0 && copy_some(&streams[i])) {
+    for (size_t i = 0; i < source_count; i++) {
+        while (sources[i].fd >= 0 && copy_some(&sources[i])) {
         }
-        if (streams[i].fd >= 0)
-            close_stream(&streams[i]);
+        if (sources[i].fd >= 0)
+            close_source(&sources[i]);
     }
+    lines_flush_all();
     free(watched);
     return unused;
 }
@@ -216,36 +136,46 @@ static void only_interrupt(int signal)
     (void)signal;
 }
 
-bool output_limit_stalls(void)
+static bool limit_stalls(void)
 {
-    if (atomic_exchange(&stalls_are_limited, true))
+    if (!sink_limit_stalls())
         return false;
-    alarm(STALL_SECONDS);
     /* Cuts short a long write that is under way. */
     sigaction(SIGURG, &(struct sigaction){.sa_handler = only_interrupt}, NULL);
     tgkill(getpid(), atomic_load(&copier_id), SIGURG);
     return true;
 }
 
-bool output_finish(void)
+/* Other signals often come twice, to oshrun and to its group, and must not cut the output short. */
+static void on_late_signal(int signal, siginfo_t *info, void *context)
 {
-    eventfd_write(finish_fd, 1);
-    pthread_join(copier, NULL);
-    for (size_t i = 0; i < sizeof sinks / sizeof *sinks; i++) {
-        if (sinks[i].error && sinks[i].error != EPIPE) {
-            complain("the PEs' output was lost: %s", strerror(sinks[i].error));
-            return false;
+    (void)context;
+    if (!limit_stalls() && signal_is_from_keyboard(signal, info->si_code))
+        _exit(STATUS_SIGNALLED + signal);
+}
+
+/* Only output is left, and its reader may have stalled: a signal must still end this process. */
+static void heed_late_signals(const sigset_t *watched)
+{
+    struct sigaction action = {.sa_sigaction = on_late_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigset_t ending;
+    sigemptyset(&ending);
+    for (int signal = 1; signal < NSIG; signal++) {
+        if (sigismember(watched, signal) == 1 &&
+            (signal_ends_job(signal) || signal == SIGNAL_GUARD_DIED)) {
+            sigaction(signal, &action, NULL);
+            sigaddset(&ending, signal);
         }
     }
-    return true;
+    pthread_sigmask(SIG_UNBLOCK, &ending, NULL);
 }
 
-bool output_reader_left(void)
+bool output_finish(const sigset_t *watched, bool was_signalled)
 {
-    return sinks[0].error == EPIPE || sinks[1].error == EPIPE;
-}
-
-void output_end_line(void)
-{
-    end_line(error_sink);
+    if (was_signalled)
+        limit_stalls();
+    heed_late_signals(watched);
+    eventfd_write(finish_fd, 1);
+    pthread_join(copier, NULL);
+    return lines_finish();
 }

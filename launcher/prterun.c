@@ -1,7 +1,12 @@
 #include "launcher/prterun.h"
 
+#include "launcher/allocation.h"
 #include "launcher/environment.h"
 #include "launcher/lost_hosts.h"
+#include "launcher/prterun_hosts.h"
+#include "launcher/prterun_placement.h"
+#include "launcher/prterun_tags.h"
+#include "launcher/relay.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -9,51 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static void add_option(struct words *command, const char *name, const char *value)
-{
-    words_add(command, name);
-    words_add(command, value);
-}
-
-static void add_hosts(struct words *command, const struct host_list *hosts)
-{
-    char *list = format_text("%s", "");
-    for (int i = 0; i < hosts->count; i++) {
-        char *longer = format_text("%s%s%s:%d", list, i ? "," : "", hosts->items[i].name,
-                                   hosts->items[i].slots);
-        free(list);
-        list = longer;
-    }
-    add_option(command, "--host", list);
-    free(list);
-}
-
-/* Once allowed to, prterun starts a later program on a host that an earlier one has filled. */
-static bool may_oversubscribe(const struct options *options)
-{
-    return options->program_count == 1 ||
-           (options->hosts.count &&
-            options_total_pes(options) > hosts_total_slots(&options->hosts));
-}
-
-/* As on one host: no flag is needed to run more PEs than slots or cores. */
-static void add_placement(struct words *command, const struct options *options)
-{
-    const char *policy = options->map_by ? options->map_by : "slot";
-    words_add(command, "--map-by");
-    if (options->pes_per_host)
-        words_add_format(command, "ppr:%d:node:oversubscribe", options->pes_per_host);
-    else
-        words_add_format(command, "%s%s", policy,
-                         may_oversubscribe(options) && !strcasestr(policy, "oversubscribe")
-                             ? ":oversubscribe"
-                             : "");
-    if (options->rank_by)
-        add_option(command, "--rank-by", options->rank_by);
-    /* prterun would refuse to bind more PEs than a host has cores, which only it can count. */
-    add_option(command, "--bind-to", options->bind == BIND_CORE ? "core" : "none");
-}
 
 static void add_exports(struct words *command, const struct words *of_job,
                         const struct program *program)
@@ -71,12 +31,11 @@ static void add_exports(struct words *command, const struct words *of_job,
     environment_export(&environment, of_job);
     environment_export(&environment, &program->exports);
     for (size_t i = 0; i < environment.count; i++)
-        add_option(command, "-x", environment.items[i]);
+        words_add_pair(command, "-x", environment.items[i]);
     words_free(&environment);
 }
 
-static struct words build_command(const struct options *options, const struct words *of_job,
-                                  int patience)
+static struct words build_command(struct options *options, const struct words *of_job, int patience)
 {
     struct words command = {0};
     char *chosen = getenv("SYMHEAP_PRTERUN") ? trim(getenv("SYMHEAP_PRTERUN")) : "";
@@ -84,14 +43,18 @@ static struct words build_command(const struct options *options, const struct wo
     words_add(&command, "--allow-run-as-root");
     if (patience)
         lost_hosts_add_keepalive(&command, patience);
-    add_placement(&command, options);
+    if (output_is_styled(&options->output) && !options->show)
+        words_add_pair(&command, "--output", PRTERUN_TAGGED_PIECES);
+    prterun_add_placement(&command, options);
     if (options->hosts.count) /* once: prterun adds up the slots of every mention */
-        add_hosts(&command, &options->hosts);
+        prterun_add_hosts(&command, &options->hosts, options->show);
     for (int i = 0; i < options->program_count; i++) {
         const struct program *program = &options->programs[i];
         if (i > 0)
             words_add(&command, ":");
         add_exports(&command, of_job, program);
+        if (program->directory)
+            words_add_pair(&command, "--wdir", program->directory);
         if (program->npes) {
             words_add(&command, "-np");
             words_add_format(&command, "%d", program->npes);
@@ -122,19 +85,30 @@ static void print_quoted(const char *word)
     putchar('\'');
 }
 
-static _Noreturn void show(struct words *command)
+static bool needs_relay(const struct options *options)
 {
+    return options->timeout || output_is_styled(&options->output);
+}
+
+static _Noreturn void show(struct words *command, const struct options *options)
+{
+    if (needs_relay(options))
+        warn_that(
+            "oshrun itself sees to --timeout and the output options, so this command lacks them");
     for (size_t i = 0; i < command->count; i++) {
+        if (i > 0)
+            putchar(' ');
         print_quoted(command->items[i]);
-        putchar(i + 1 < command->count ? ' ' : '\n');
     }
+    prterun_show_host_file(&options->hosts);
+    putchar('\n');
     words_free(command);
     exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-void hand_over_if_needed(const struct options *options)
+void hand_over_if_needed(struct options *options)
 {
-    const char *batch_system = options->hosts.count ? NULL : hosts_batch_system();
+    const char *batch_system = options->hosts.count ? NULL : allocation_find(&options->hosts);
     if (!options->show && !batch_system && hosts_are_this_one(&options->hosts))
         return;
     struct words of_job = environment_of_job(options);
@@ -142,7 +116,9 @@ void hand_over_if_needed(const struct options *options)
     struct words command = build_command(options, &of_job, patience);
     words_free(&of_job);
     if (options->show)
-        show(&command);
+        show(&command, options);
+    if (needs_relay(options))
+        relay_start(options, prterun_count_pes(options));
     setenv("HWLOC_COMPONENTS", "-gl", 0); /* that plugin dials X11 displays, and can hang on one */
     if (patience)
         lost_hosts_watch(patience);

@@ -4,7 +4,7 @@
 
 #include "launcher/options.h"
 
-/* Replaces this process with prterun, unless the job is one that oshrun runs itself. */
-void hand_over_if_needed(const struct options *options);
+/* Runs prterun and does not return, unless the job is one that oshrun runs itself. */
+void hand_over_if_needed(struct options *options);
 
 #endif

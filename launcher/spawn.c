@@ -23,7 +23,7 @@ enum {
 
 static struct words common_environment;
 static bool has_tools;
-static int job_size;
+static bool copies_output;
 static int *start_errors; /* shared with the children until they exec */
 
 /* If oshrun itself runs under a launcher, the PEs must not find that one's server. */
@@ -61,8 +61,21 @@ void spawn_take_environment(const struct options *options)
     environment_set(&common_environment, "PMIX_MCA_psec=native");
 }
 
-void spawn_prepare(int npes)
+static void check_directory(const char *directory)
 {
+    char *inside = format_text("%s/.", directory);
+    if (access(inside, X_OK) != 0)
+        quit(STATUS_USAGE, "--wdir '%s': cannot enter that directory: %m", directory);
+    free(inside);
+}
+
+void spawn_prepare(const struct options *options)
+{
+    for (int i = 0; i < options->program_count; i++) {
+        if (options->programs[i].directory)
+            check_directory(options->programs[i].directory);
+    }
+    int npes = options_total_pes(options);
     if (npes > MOST_PES)
         quit(STATUS_USAGE, "%d PEs are too many for one host; the most is %d", npes, MOST_PES);
     struct rlimit files;
@@ -73,7 +86,8 @@ void spawn_prepare(int npes)
             quit(EXIT_FAILURE, "%d PEs need %ju open files; raise ulimit -n, or start fewer", npes,
                  (uintmax_t)needed);
     }
-    job_size = npes;
+    /* A lone PE has no lines to keep apart, and a debugger wants the terminal itself. */
+    copies_output = npes > 1 || output_is_styled(&options->output);
     start_errors = mmap(NULL, (size_t)npes * sizeof *start_errors, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (start_errors == MAP_FAILED)
@@ -83,6 +97,7 @@ void spawn_prepare(int npes)
 struct launch {
     int pe;
     char **argv;
+    const char *directory;
     struct words environment;
     struct binding binding;
     int out, err;
@@ -113,10 +128,12 @@ static _Noreturn void become_pe(struct launch *launch)
 
     environ = launch->environment.items; /* so that -x PATH=... is what is searched */
     const char *program = launch->argv[0];
-    execvp(program, launch->argv);
-    /* Like mpirun, find a bare name in the current directory too. */
-    if (errno == ENOENT && !strchr(program, '/'))
-        execv(program, launch->argv);
+    if (!launch->directory || chdir(launch->directory) == 0) {
+        execvp(program, launch->argv);
+        /* Like mpirun, find a bare name in the current directory too. */
+        if (errno == ENOENT && !strchr(program, '/'))
+            execv(program, launch->argv);
+    }
     start_errors[launch->pe] = errno;
     _exit(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
@@ -125,6 +142,7 @@ pid_t spawn_pe(int pe, const struct program *program, struct binding binding)
 {
     struct launch launch = {.pe = pe,
                             .argv = program->argv.items,
+                            .directory = program->directory,
                             .binding = binding,
                             .out = -1,
                             .err = -1,
@@ -134,9 +152,9 @@ pid_t spawn_pe(int pe, const struct program *program, struct binding binding)
     environment_export(&launch.environment, &program->exports);
     server_add_environment(pe, &launch.environment);
 
-    /* A lone PE has no lines to keep apart, and a debugger wants the terminal itself. */
-    bool ready = job_size == 1 || ((launch.out = output_open(STDOUT_FILENO)) >= 0 &&
-                                   (launch.err = output_open(STDERR_FILENO)) >= 0);
+    bool ready =
+        !copies_output || ((launch.out = output_open((struct origin){pe, STDOUT_FILENO})) >= 0 &&
+                           (launch.err = output_open((struct origin){pe, STDERR_FILENO})) >= 0);
     pid_t pid = ready ? fork() : -1;
     if (pid == 0)
         become_pe(&launch);

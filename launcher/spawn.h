@@ -3,14 +3,16 @@
 #define SH_LAUNCHER_SPAWN_H
 
 #include "launcher/binding.h"
+#include "launcher/options.h"
 
 #include <sys/types.h>
 
 /* Call before anything changes oshrun's environment, which the PEs inherit. */
 void spawn_take_environment(const struct options *options);
 
-/* Raises the limit on open files as far as `npes` need, or ends oshrun. */
-void spawn_prepare(int npes);
+/* Raises the limit on open files as far as the job needs and checks its working directories, or
+ * ends oshrun. */
+void spawn_prepare(const struct options *options);
 
 /* Returns -1 and sets errno if there can be no new process. */
 pid_t spawn_pe(int pe, const struct program *program, struct binding binding);

@@ -1,13 +1,14 @@
 #include "launcher/supervisor.h"
 
-#include "base/machine.h"
 #include "launcher/guard.h"
 #include "launcher/inherited.h"
 #include "launcher/output.h"
+#include "launcher/placement.h"
 #include "launcher/server.h"
 #include "launcher/spawn.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,26 +30,22 @@ struct pe {
 };
 
 /* Why a job ends early. The higher explains the lower, which may be noticed first. */
-enum cause { NO_CAUSE, CAUSE_ERROR, CAUSE_DESERTION, CAUSE_CRASH, CAUSE_REQUEST };
+enum cause { NO_CAUSE, CAUSE_ERROR, CAUSE_DESERTION, CAUSE_CRASH, CAUSE_TIMEOUT, CAUSE_REQUEST };
 
 struct job {
     struct pe *pes;
     int npes, running;
-    int deserter;         /* the first PE to exit, not failing, while still connected; or -1 */
-    int first_finalized;  /* or -1 */
-    bool stranded;        /* the others wait in a fence for a PE that has left */
-    uint64_t deadline_ms; /* of the grace period that is running, or 0 */
+    int deserter;           /* the first PE to exit, not failing, while still connected; or -1 */
+    int first_finalized;    /* or -1 */
+    bool stranded;          /* the others wait in a fence for a PE that has left */
+    uint64_t deadline_ms;   /* of the grace period that is running, or 0 */
+    uint64_t time_limit_ms; /* or 0 */
     enum cause cause;
     bool sigterm_is_due; /* at the deadline, rather than SIGKILL */
     int status;
     char *message;
     int crash_signal;
 };
-
-static uint64_t now_ms(void)
-{
-    return sh_now_ns() / 1000000;
-}
 
 static void signal_pes(const struct job *job, int signal)
 {
@@ -245,17 +242,35 @@ static void keep_deadline(struct job *job)
     }
 }
 
-static void wait_for_pes(struct job *job, int signal_fd, int server_fd)
+static void keep_time_limit(struct job *job, const char *limit)
+{
+    if (job->cause == NO_CAUSE && job->running > 0 && job->time_limit_ms &&
+        now_ms() >= job->time_limit_ms)
+        fail_job(job, CAUSE_TIMEOUT, STATUS_TIMED_OUT, format_text(TIMEOUT_MESSAGE, limit));
+}
+
+/* For poll. */
+static int time_to_next_deadline(const struct job *job)
+{
+    uint64_t next = job->deadline_ms, now = now_ms();
+    if (job->cause == NO_CAUSE && job->time_limit_ms && (!next || job->time_limit_ms < next))
+        next = job->time_limit_ms;
+    if (!next)
+        return -1;
+    return next <= now ? 0 : next - now < INT_MAX ? (int)(next - now) : INT_MAX;
+}
+
+static void wait_for_pes(struct job *job, const struct options *options, int signal_fd,
+                         int server_fd)
 {
     struct pollfd watched[] = {{.fd = signal_fd, .events = POLLIN},
                                {.fd = server_fd, .events = POLLIN}};
     while (job->running > 0) {
-        uint64_t now = now_ms();
-        int left = job->deadline_ms > now ? (int)(job->deadline_ms - now) : 0;
-        poll(watched, sizeof watched / sizeof *watched, job->deadline_ms ? left : -1);
+        poll(watched, sizeof watched / sizeof *watched, time_to_next_deadline(job));
         take_signals(job, signal_fd);
         reap(job);
         take_server_events(job);
+        keep_time_limit(job, options->timeout);
         keep_deadline(job);
     }
 }
@@ -279,52 +294,16 @@ static void start_pes(struct job *job, const struct options *options, const stru
     }
 }
 
-/* Other signals often come twice, to oshrun and to its group, and must not cut the output short. */
-static void on_late_signal(int signal, siginfo_t *info, void *context)
-{
-    (void)context;
-    if (!output_limit_stalls() && signal_is_from_keyboard(signal, info->si_code))
-        _exit(STATUS_SIGNALLED + signal);
-}
-
-/* Only output is left, and its reader may have stalled: a signal must still end this process. */
-static void stop_supervising(const struct job *job, const sigset_t *watched)
-{
-    if (job->cause == CAUSE_REQUEST)
-        output_limit_stalls();
-    struct sigaction action = {.sa_sigaction = on_late_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigset_t ending;
-    sigemptyset(&ending);
-    for (int signal = 1; signal < NSIG; signal++) {
-        if (sigismember(watched, signal) == 1 &&
-            (signal_ends_job(signal) || signal == SIGNAL_GUARD_DIED)) {
-            sigaction(signal, &action, NULL);
-            sigaddset(&ending, signal);
-        }
-    }
-    pthread_sigmask(SIG_UNBLOCK, &ending, NULL);
-}
-
 /* The cause comes after the PEs' output, where the user will see it. */
-static int report(struct job *job)
+static int report(struct job *job, const sigset_t *watched)
 {
-    bool complete = output_finish();
+    bool complete = output_finish(watched, job->cause == CAUSE_REQUEST);
     if (job->message &&
-        !(job->crash_signal == SIGPIPE && (job->npes == 1 || output_reader_left()))) {
-        output_end_line();
+        !(job->crash_signal == SIGPIPE && (job->npes == 1 || lines_reader_left()))) {
+        lines_end_on_stderr();
         complain("%s", job->message);
     }
     return job->status == 0 && !complete ? EXIT_FAILURE : job->status;
-}
-
-static int default_pe_count(const struct options *options, hwloc_topology_t topology)
-{
-    if (options->pes_per_host)
-        return options->pes_per_host;
-    if (options->hosts.count)
-        return hosts_total_slots(&options->hosts);
-    int cores = binding_core_count(topology), quota = sh_machine_cpu_quota();
-    return cores < quota ? cores : quota;
 }
 
 int supervise_job(struct options *options)
@@ -332,30 +311,28 @@ int supervise_job(struct options *options)
     sigset_t watched;
     inherited_record();
     spawn_take_environment(options);
-    guard_start(&watched);
+    guard_start(&watched, GUARD_PES);
     signal(SIGPIPE, SIG_IGN);
     int signal_fd = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signal_fd < 0)
         quit(EXIT_FAILURE, "cannot watch for signals: %m");
 
-    hwloc_topology_t topology = binding_load_topology();
-    if (options->programs[0].npes == 0)
-        options->programs[0].npes = default_pe_count(options, topology);
-    struct job job = {.npes = options_total_pes(options), .deserter = -1, .first_finalized = -1};
-    if (options->pes_per_host && job.npes > options->pes_per_host)
-        quit(STATUS_USAGE, "%d PEs with -N %d need more than this one host; name them with --host",
-             job.npes, options->pes_per_host);
-    spawn_prepare(job.npes);
-    output_prepare(job.npes);
+    hwloc_topology_t topology = topology_load(&options->policy);
+    struct job job = {.npes = placement_count_pes(options, topology),
+                      .deserter = -1,
+                      .first_finalized = -1,
+                      .time_limit_ms = options_deadline_ms(options)};
+    spawn_prepare(options);
     job.pes = sh_alloc((size_t)job.npes, sizeof *job.pes);
-    struct binding *plan = binding_plan(topology, options->bind, job.npes);
+    struct binding *plan = binding_plan(topology, &options->policy, job.npes);
+    output_prepare(&options->output, job.npes);
+    placement_report(options, topology, plan);
     int server_fd = server_start(options, topology);
 
     start_pes(&job, options, plan);
     binding_free(plan, job.npes);
     output_start();
-    wait_for_pes(&job, signal_fd, server_fd);
+    wait_for_pes(&job, options, signal_fd, server_fd);
     kill_descendants();
-    stop_supervising(&job, &watched);
-    return report(&job);
+    return report(&job, &watched);
 }

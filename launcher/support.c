@@ -1,5 +1,7 @@
 #include "launcher/support.h"
 
+#include "base/machine.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
@@ -9,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static void print_line(const char *format, va_list arguments)
+static void print_line(const char *kind, const char *format, va_list arguments)
 {
     char text[1400];
     vsnprintf(text, sizeof text, format, arguments);
@@ -17,14 +19,22 @@ static void print_line(const char *format, va_list arguments)
         if (iscntrl((unsigned char)*c)) /* from a quoted value; it must not drive the terminal */
             *c = '?';
     }
-    fprintf(stderr, "oshrun: %s\n", text);
+    fprintf(stderr, "oshrun: %s%s\n", kind, text);
 }
 
 void complain(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_line(format, arguments);
+    print_line("", format, arguments);
+    va_end(arguments);
+}
+
+void warn_that(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("warning: ", format, arguments);
     va_end(arguments);
 }
 
@@ -32,9 +42,14 @@ void quit(int status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_line(format, arguments);
+    print_line("", format, arguments);
     va_end(arguments);
     _exit(status);
+}
+
+uint64_t now_ms(void)
+{
+    return sh_now_ns() / 1000000;
 }
 
 void *resize(void *memory, size_t count, size_t size)
@@ -43,6 +58,16 @@ void *resize(void *memory, size_t count, size_t size)
     if (!resized)
         quit(EXIT_FAILURE, "out of memory");
     return resized;
+}
+
+void *grow_zeroed(void *array, size_t *count, size_t needed, size_t size)
+{
+    if (needed <= *count)
+        return array;
+    char *grown = resize(array, needed, size);
+    memset(grown + *count * size, 0, (needed - *count) * size);
+    *count = needed;
+    return grown;
 }
 
 static char *format_list(const char *format, va_list arguments)
@@ -98,6 +123,12 @@ void words_add_format(struct words *words, const char *format, ...)
     words->items[words->count++] = format_list(format, arguments);
     words->items[words->count] = NULL;
     va_end(arguments);
+}
+
+void words_add_pair(struct words *words, const char *first, const char *second)
+{
+    words_add(words, first);
+    words_add(words, second);
 }
 
 void words_free(struct words *words)

@@ -84,7 +84,7 @@ mistakes() {
     refused 2 "no option '--frobnicate'" --frobnicate true
     refused 2 'takes no value' --check=off true
     refused 2 'names no variable' -x =1 true
-    refused 2 'give auto, core or none' --bind-to moon true
+    refused 2 'give auto, none, hwthread' --bind-to moon true
     refused 2 'do not fit' --bind-to core -np $(($(nproc --all) + 1)) true
     refused 2 'more than this one host' -np 4 -N 2 true
     refused 2 'lacks -np' true : -np 1 true

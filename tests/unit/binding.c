@@ -15,18 +15,13 @@ static void expect_plan(enum bind_choice choice, int npes, const char *expected)
     assert_int_equal(hwloc_topology_init(&topology), 0);
     assert_int_equal(hwloc_topology_set_synthetic(topology, "package:2 core:4 pu:2"), 0);
     assert_int_equal(hwloc_topology_load(topology), 0);
-    struct binding *plan = binding_plan(topology, choice, npes);
+    struct binding *plan =
+        binding_plan(topology, &(struct policy){.bind = choice, .bind_level = LEVEL_CORE}, npes);
     char text[256] = "";
-    for (int pe = 0; pe < npes && plan[pe].cpus; pe++) {
-        hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-        for (unsigned cpu = 0; cpu < 16; cpu++) {
-            if (CPU_ISSET_S(cpu, plan[pe].size, plan[pe].cpus))
-                hwloc_bitmap_set(cpus, cpu);
-        }
+    for (int pe = 0; pe < npes && plan[pe].set; pe++) {
         if (pe > 0)
             text[strlen(text)] = ' ';
-        hwloc_bitmap_list_snprintf(text + strlen(text), sizeof text - strlen(text), cpus);
-        hwloc_bitmap_free(cpus);
+        hwloc_bitmap_list_snprintf(text + strlen(text), sizeof text - strlen(text), plan[pe].set);
     }
     assert_string_equal(text, expected);
     binding_free(plan, npes);
@@ -57,7 +52,7 @@ static void more_pes_than_hardware_threads_stay_unbound(void **state)
 static void core_gives_one_core_and_none_gives_none(void **state)
 {
     (void)state;
-    expect_plan(BIND_CORE, 2, "0-1 8-9");
+    expect_plan(BIND_LEVEL, 2, "0-1 8-9");
     expect_plan(BIND_NONE, 2, "");
 }
 

@@ -1,0 +1,11 @@
+/* The hosts that a batch system has given the script that runs oshrun. */
+#ifndef SH_LAUNCHER_ALLOCATION_H
+#define SH_LAUNCHER_ALLOCATION_H
+
+#include "launcher/hosts.h"
+
+/* The name of the batch system, if it has given more than one host; otherwise NULL. Where prterun
+ * cannot find them by itself, adds them to the empty list `hosts`. */
+const char *allocation_find(struct host_list *hosts);
+
+#endif
