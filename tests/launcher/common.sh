@@ -27,6 +27,32 @@ expect_one_error_line() {
     [[ $(wc -l <<<"$ERR") == 1 ]] || fail "expected one line on stderr"
 }
 
+# refused STATUS MESSAGE ARGUMENT...
+refused() {
+    run "${@:3}"
+    expect_status "$1"
+    expect_one_error_line "^oshrun: .*$2"
+}
+
+expect_warning() {
+    expect_one_error_line "^oshrun: warning: .*$1"
+}
+
+# A prterun that prints its arguments, so that no host is ever looked up or reached.
+stand_in() {
+    printf '#!/bin/sh\nprintf "[%%s]" "$@"\nexit 9\n' >prterun
+    chmod +x prterun
+    export SYMHEAP_PRTERUN=$PWD/prterun
+}
+
+expect_given() {
+    expect_status 9
+    [[ $OUT == *"$1"* ]] || fail "prterun was not given $1"
+}
+
+# shellcheck disable=SC2034 # for the files that source this
+allowed_cpus=(sed -n 's/^Cpus_allowed_list:\t//p' /proc/self/status)
+
 # Waits for a condition that another process brings about.
 await() {
     local deadline=$((SECONDS + 30))

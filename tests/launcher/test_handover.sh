@@ -4,17 +4,6 @@
 # shellcheck source=tests/launcher/common.sh
 source "$SOURCE/tests/launcher/common.sh"
 
-stand_in() {
-    printf '#!/bin/sh\nprintf "[%%s]" "$@"\nexit 9\n' >prterun
-    chmod +x prterun
-    export SYMHEAP_PRTERUN=$PWD/prterun
-}
-
-expect_given() {
-    expect_status 9
-    [[ $OUT == *"$1"* ]] || fail "prterun was not given $1"
-}
-
 host_list() {
     stand_in
     run -np 5 --host ' Alpha:2, beta ,ALPHA' -H gamma ./program 'two words'

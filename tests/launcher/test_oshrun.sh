@@ -65,13 +65,6 @@ help_and_version() {
 }
 check "--help and --version" help_and_version
 
-# refused STATUS MESSAGE ARGUMENT...
-refused() {
-    run "${@:3}"
-    expect_status "$1"
-    expect_one_error_line "^oshrun: .*$2"
-}
-
 mistakes() {
     local count
     refused 2 'no program'
@@ -101,8 +94,6 @@ mistakes() {
     refused 1 'raise ulimit -n' -np 100 true
 }
 check "each mistake gets one line and a nonzero status" mistakes
-
-allowed_cpus=(sed -n 's/^Cpus_allowed_list:\t//p' /proc/self/status)
 
 binding() {
     local own
