@@ -34,6 +34,7 @@ include examples/Makefile.mk
 include bench/Makefile.mk
 include docs/Makefile.mk
 include packaging/Makefile.mk
+include packaging/other_names.mk
 include tests/Makefile.mk
 
 # For scripts/lint: what any source file may need in order to compile.

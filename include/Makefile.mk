@@ -16,4 +16,5 @@ pkginclude_HEADERS = \
 	include/symheap/requests.h \
 	include/symheap/restore_macros.h \
 	include/symheap/routines.h \
+	include/symheap/shmem4py.h \
 	include/symheap/types.h

@@ -123,4 +123,9 @@ typedef struct {
 
 #include "symheap/restore_macros.h"
 
+/* Only in the modules that Python's cffi writes. */
+#ifdef _CFFI_
+#include "symheap/shmem4py.h"
+#endif
+
 #endif

@@ -1,6 +1,9 @@
 # $(call relative_path,FROM,TO): installed files find each other wherever the tree is moved.
 relative_path = $(shell realpath -ms --relative-to='$1' '$2')
 
+# $(call command_name,NAME): what --program-prefix and the like make of it.
+command_name = $(shell echo '$1' | sed '$(transform)')
+
 # $(call fill_template,TEMPLATE,DIRECTORY[,SED-ARGUMENTS]) makes a file to install in DIRECTORY.
 fill_template = $(MKDIR_P) $(@D) && sed $3 \
 	-e 's|@TO_PREFIX[@]|$(call relative_path,$2,$(prefix))|g' \
@@ -8,7 +11,10 @@ fill_template = $(MKDIR_P) $(@D) && sed $3 \
 	-e 's|@TO_INCLUDE[@]|$(call relative_path,$2,$(includedir))|g' \
 	-e 's|@TO_LIB[@]|$(call relative_path,$2,$(libdir))|g' \
 	-e 's|@TO_MAN[@]|$(call relative_path,$2,$(mandir))|g' \
-	-e 's|@OSHRUN[@]|$(shell echo oshrun | sed '$(transform)')|g' \
+	-e 's|@TO_NAMES[@]|$(call relative_path,$2,$(names_prefix))|g' \
+	-e 's|@TO_NAMES_BIN[@]|$(call relative_path,$2,$(names_bin))|g' \
+	-e 's|@TO_NAMES_LIB[@]|$(call relative_path,$2,$(names_lib))|g' \
+	-e 's|@OSHRUN[@]|$(call command_name,oshrun)|g' \
 	-e 's|@STATIC_LIBS[@]|$(strip $(PMIX_LIBS) $(LIBS))|g' \
 	-e 's|@VERSION[@]|$(VERSION)|g' \
 	$(srcdir)/$1 >$@.tmp && mv $@.tmp $@

@@ -28,6 +28,7 @@
         return shmem_ctx_##name(ctx, SHMEM_SYMHEAP_UNWRAP arguments);                             \
     }
 #define SHMEM_SYMHEAP_OVERLOAD_OLD(result, name, generic, parameters, arguments)    \
+    template <int = 0>                                                              \
     SHMEM_SYMHEAP_DEPRECATED SHMEM_SYMHEAP_INLINE result shmem_##generic parameters \
     {                                                                               \
         return shmem_##name arguments;                                              \

@@ -68,15 +68,22 @@ __extension__ typedef double _Complex shmem_symheap_complexd;
     X(float, float, __VA_ARGS__) \
     X(double, double, __VA_ARGS__)
 
-#define SHMEM_SYMHEAP_BITWISE_AMO_DISTINCT_TYPES(X, ...) \
+#define SHMEM_SYMHEAP_BITWISE_COMMON_TYPES(X, ...) \
     X(uint, unsigned int, __VA_ARGS__) \
     X(ulong, unsigned long, __VA_ARGS__) \
     X(ulonglong, unsigned long long, __VA_ARGS__) \
     X(int32, int32_t, __VA_ARGS__) \
     X(int64, int64_t, __VA_ARGS__)
 
+/* Bitwise atomics. int, long and long long are an extension. */
+#define SHMEM_SYMHEAP_BITWISE_AMO_DISTINCT_TYPES(X, ...) \
+    SHMEM_SYMHEAP_BITWISE_COMMON_TYPES(X, __VA_ARGS__) \
+    X(longlong, long long, __VA_ARGS__)
+
 #define SHMEM_SYMHEAP_BITWISE_AMO_TYPES(X, ...) \
     SHMEM_SYMHEAP_BITWISE_AMO_DISTINCT_TYPES(X, __VA_ARGS__) \
+    X(int, int, __VA_ARGS__) \
+    X(long, long, __VA_ARGS__) \
     X(uint32, uint32_t, __VA_ARGS__) \
     X(uint64, uint64_t, __VA_ARGS__)
 
@@ -124,7 +131,7 @@ __extension__ typedef double _Complex shmem_symheap_complexd;
     SHMEM_SYMHEAP_COMPLEX_TYPES(X, __VA_ARGS__)
 
 #define SHMEM_SYMHEAP_BITWISE_REDUCE_DISTINCT_TYPES(X, ...) \
-    SHMEM_SYMHEAP_BITWISE_AMO_DISTINCT_TYPES(X, __VA_ARGS__) \
+    SHMEM_SYMHEAP_BITWISE_COMMON_TYPES(X, __VA_ARGS__) \
     X(uchar, unsigned char, __VA_ARGS__) \
     X(ushort, unsigned short, __VA_ARGS__) \
     X(int8, int8_t, __VA_ARGS__) \

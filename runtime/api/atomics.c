@@ -70,3 +70,8 @@ SHMEM_SYMHEAP_BITWISE_AMO_TYPES(BITWISE, 0)
 SHMEM_SYMHEAP_OLD_EXTENDED_AMO_TYPES(OLD_EXTENDED, &sh_default_context)
 SHMEM_SYMHEAP_OLD_AMO_TYPES(OLD_STANDARD, &sh_default_context)
 /* clang-format on */
+
+SH_API(long, shmem_swap, (long *dest, long value, int pe))
+{
+    RETURN_FETCHED(&sh_default_context, SWAP, long, dest, value, 0);
+}

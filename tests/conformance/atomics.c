@@ -137,6 +137,7 @@ static void call_current_names(void)
     EXTENDED_AMO_TYPES(EXTENDED)
     STANDARD_AMO_TYPES(STANDARD)
     BITWISE_AMO_TYPES(BITWISE)
+    OLD_AMO_TYPES(BITWISE) /* an extension */
 }
 
 static void call_deprecated_names(void)
@@ -144,6 +145,9 @@ static void call_deprecated_names(void)
     OLD_AMO_TYPES(OLD_EXTENDED)
     REAL_AMO_TYPES(OLD_EXTENDED)
     OLD_AMO_TYPES(OLD_STANDARD)
+    /* The parentheses ask for the function, which is all that C99 has. */
+    plan_fetching("swap", sizeof(long), SET);
+    *(long *)next.fetched = (shmem_swap)(DEST(long), VALUE(long), right);
 }
 
 static void call_everything(void *slots, void *unused)

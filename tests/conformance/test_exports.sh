@@ -8,7 +8,8 @@ source "$HERE/programs.sh"
 export LC_ALL=C
 readonly FUNCTIONS_IN_SPECIFICATION=1788
 readonly ROUTINE='(shmem_[a-z0-9_]+|start_pes|_my_pe|_num_pes|shmalloc|shfree|shrealloc|shmemalign)'
-readonly EXTRA_TYPES='shmem_u?short_(wait_until|test)_(all|any|some)'
+readonly EXTENSIONS='shmem_u?short_(wait_until|test)_(all|any|some)|^shmem_swap$|'\
+'shmem_(ctx_)?(int|long|longlong)_atomic_(fetch_)?(and|x?or)'
 # For the inline routines, the tools, Open MPI 5 (runtime/job/open_mpi.c) and fork (memheap/fork_order.c).
 readonly PRIVATE='shmem_symheap_(map|views|stores|announce)|symheap_tool_interface|PMIx_Initialized|'\
 '__register_atfork|pthread_atfork'
@@ -25,7 +26,7 @@ routines() {
 
 exports_only_the_interface() {
     local count
-    count=$(routines | grep -Evc "$EXTRA_TYPES")
+    count=$(routines | grep -Evc "$EXTENSIONS")
     ((count == FUNCTIONS_IN_SPECIFICATION)) || fail "$count routines"
     if exported | grep -Evx "p?$ROUTINE|p?shmemx_[a-z0-9_]+|$PRIVATE"; then
         fail "these should not be exported"

@@ -66,7 +66,7 @@ from_tarball() {
 
     make -s install
     rm -rf "$TREE"
-    [[ -z $(find "$prefix" -name 'osh*') ]] || fail "a name of Open MPI's is taken"
+    [[ -z $(find "$prefix" -path "$prefix/lib/symheap" -prune -o \( -name 'osh*' -o -name 'liboshmem*' \) -print) ]] || fail "a name of Open MPI's is taken"
     run_demo "$prefix/bin/symheap-" "$prefix/share/doc/symheap/examples"
     as_user "$prefix/bin/symheap-oshrun" -np 2 --check ./stencil
 }
@@ -133,6 +133,8 @@ install_debian_packages() {
     ldconfig
     run_demo symheap- /usr/share/doc/symheap/examples
     as_user env PATH="/usr/lib/symheap/bin:$USERS_PATH" oshrun -np 2 --check ./stencil
+    as_user cc -o stencil /usr/share/doc/symheap/examples/stencil.c -L/usr/lib/symheap/lib -loshmem -lm
+    as_user /usr/lib/symheap/bin/shmemrun -np 2 ./stencil
     dpkg --no-triggers --purge symheap libshmem1
     [[ ! -e /usr/lib/symheap && ! -e /usr/include/shmem.h ]]
 }

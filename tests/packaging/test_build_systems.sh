@@ -86,8 +86,9 @@ with_module() {
     before=$PATH
     eval "$("$modulecmd" bash load symheap)"
     [[ $(command -v oshrun) -ef $PREFIX/bin/oshrun && -f ${MANPATH%%:*}/man1/oshrun.1 ]]
-    [[ -f $CMAKE_PREFIX_PATH/Symheap/SymheapConfig.cmake ]]
-    pkg-config --exists symheap
+    [[ $(command -v oshcxx) -ef $PREFIX/bin/oshc++ ]]
+    [[ -f ${CMAKE_PREFIX_PATH%%:*}/lib/libsma.so && -f ${CMAKE_PREFIX_PATH#*:}/Symheap/SymheapConfig.cmake ]]
+    pkg-config --exists symheap sandia-openshmem
     eval "$("$modulecmd" bash unload symheap)"
     [[ $PATH == "$before" ]]
 }

@@ -24,6 +24,7 @@ SHMEM_SYMHEAP_BITWISE_AMO_TYPES(SHMEM_SYMHEAP_BITWISE_AMO, ATOMIC)
 SHMEM_SYMHEAP_OLD_AMO_TYPES(SHMEM_SYMHEAP_OLD_AMO, OLD_ATOMIC)
 SHMEM_SYMHEAP_OLD_EXTENDED_AMO_TYPES(SHMEM_SYMHEAP_OLD_EXTENDED_AMO, OLD_ATOMIC)
 
+OLD_ATOMIC(long, swap, none, (long *dest, long value, int pe), (dest, value, pe))
 ATOMIC(void, signal_add, none, (uint64_t *sig_addr, uint64_t signal, int pe),
        (sig_addr, signal, pe))
 ATOMIC(void, signal_set, none, (uint64_t *sig_addr, uint64_t signal, int pe),
