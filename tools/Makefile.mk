@@ -19,6 +19,7 @@ tools_libshmem_tools_la_SOURCES = \
 	tools/wrap/collectives.c \
 	tools/wrap/dispatch.c tools/wrap/dispatch.h \
 	tools/wrap/exchange.c \
+	tools/wrap/forall.c \
 	tools/wrap/lookup.c tools/wrap/lookup.h \
 	tools/wrap/requests.c \
 	tools/wrap/rma.c \

@@ -24,6 +24,7 @@ transports_libtransports_la_SOURCES = \
 	transports/engine/path.c transports/engine/path.h \
 	transports/engine/port.c transports/engine/port.h \
 	transports/engine/progress.c transports/engine/progress.h \
+	transports/engine/questions.h \
 	transports/engine/quiet.c \
 	transports/engine/rdma.c transports/engine/rdma.h \
 	transports/engine/receive.c transports/engine/receive.h \

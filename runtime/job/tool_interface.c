@@ -58,6 +58,7 @@ const struct sh_tool_interface symheap_tool_interface = {
     .get = get,
     .pause = sh_wait_pause,
     .start_step = sh_start_step,
+    .is_in_iteration = sh_in_iteration,
     .locate = sh_locate,
     .is_constant = sh_image_holds_constant,
     .team_members = sh_team_members,

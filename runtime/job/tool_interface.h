@@ -34,6 +34,7 @@ struct sh_tool_interface {
     uint64_t (*fetch_add)(uint64_t *word, uint64_t value, int pe);
     void (*get)(void *dest, const void *source, size_t bytes, int pe);
     void (*pause)(struct sh_wait *wait);
+    bool (*is_in_iteration)(void);
 
     /* See sh_start_step in runtime/coll/requests.h. */
     void (*start_step)(const char *routine, shmem_team_t team, void *value, size_t bytes,

@@ -153,8 +153,9 @@ static void check_lock(const struct sh_call *call)
     const void *taken_at = sh_locks_taken_at(call->dest);
     if (call->routine->kind == SH_CALL_CLEAR_LOCK && !taken_at)
         sh_misuse(call, "this PE does not hold the lock; only the PE that set it may clear it");
-    /* With threads, another one may be about to clear it. */
-    if (call->routine->kind == SH_CALL_SET_LOCK && taken_at && !sh_threads_are_in_use())
+    /* Another thread or iteration may be about to clear it. */
+    if (call->routine->kind == SH_CALL_SET_LOCK && taken_at && !sh_threads_are_in_use() &&
+        !sh_tools.runtime->is_in_iteration())
         sh_misuse(call, "this PE has held the lock since %s; clear it before setting it again",
                   sh_site_text(taken_at).text);
 }

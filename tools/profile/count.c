@@ -106,17 +106,30 @@ static void add_traffic(struct sh_counters *counters, int pe, enum sh_transfer_k
     counters->sizes[bytes <= 1 ? bytes : 65 - (size_t)__builtin_clzll(bytes - 1)][kind]++;
 }
 
-void sh_profile_count(const struct sh_call *call, struct sh_thread *thread)
+/* False if the call is not being profiled. */
+static bool stop_timing(struct sh_thread *thread, uint64_t *ns)
 {
     if (!thread->started_ns)
-        return;
-    uint64_t ns = sh_now_ns() - thread->started_ns;
+        return false;
+    *ns = sh_now_ns() - thread->started_ns;
     thread->started_ns = 0;
-    if (!thread->counters) {
-        if (!sh_tools.npes) /* init has failed */
-            return;
+    if (!thread->counters && sh_tools.npes) /* or init has failed */
         thread->counters = new_counters();
-    }
+    return thread->counters;
+}
+
+void sh_profile_interrupt(struct sh_thread *thread)
+{
+    uint64_t ns;
+    if (stop_timing(thread, &ns))
+        add_to_site(thread->counters, (struct site){thread->routine, thread->caller, 0, 0, ns});
+}
+
+void sh_profile_count(const struct sh_call *call, struct sh_thread *thread)
+{
+    uint64_t ns;
+    if (!stop_timing(thread, &ns))
+        return;
     enum sh_call_kind kind = call->routine->kind;
     size_t bytes = kind == SH_CALL_WAIT || kind == SH_CALL_TEST ? 0 : sh_call_bytes(call);
     add_to_site(thread->counters, (struct site){call->routine, call->caller, 1, bytes, ns});

@@ -8,6 +8,9 @@
 
 void sh_profile_start(struct sh_thread *thread);
 void sh_profile_count(const struct sh_call *call, struct sh_thread *thread);
+/* An iteration starts. The time so far goes to the call that the thread entered last, so calls that
+ * overlap share the time that they took together. */
+void sh_profile_interrupt(struct sh_thread *thread);
 void sh_profile_switch(bool on);
 
 /* This PE's counts since the process began, for the caller to free. No thread is in the library.

@@ -23,6 +23,7 @@ enum sh_call_kind {
     SH_CALL_DESTROY_CONTEXT,
     SH_CALL_TEST_LOCK,
     SH_CALL_CLEAR_LOCK,
+    SH_CALL_LOOP,
 
     /* These wait for other PEs, so a report on the job shows their arguments. */
     SH_CALL_WAIT,

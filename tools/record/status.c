@@ -37,9 +37,9 @@ static void describe_request(struct sh_thread_status *status, const struct sh_st
         describe_collective(status, call, started->team, started->turn);
 }
 
-static void describe_blocking(struct sh_thread_status *status, const struct sh_thread *thread)
+static void describe_blocking(struct sh_thread_status *status, const struct sh_thread *thread,
+                              const struct sh_call *call)
 {
-    const struct sh_call *call = thread->blocking;
     sh_text_add(&status->where, "%s at %s", call->routine->name, sh_site_text(call->caller).text);
     if (thread->group) {
         describe_collective(status, call, thread->group, thread->turn);
@@ -53,12 +53,42 @@ static void describe_blocking(struct sh_thread_status *status, const struct sh_t
     }
 }
 
+static size_t count_from(const struct sh_thread *thread, size_t end, const void *caller)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < end; i++)
+        count += thread->suspended[i]->caller == caller;
+    return count;
+}
+
+/* The oldest iteration at each call site, in the places that the threads have left. */
+static void describe_iterations(struct sh_status *status, struct sh_thread *thread)
+{
+    pthread_mutex_lock(&thread->lock);
+    for (size_t i = 0; i < thread->suspended_count; i++) {
+        const struct sh_call *call = thread->suspended[i];
+        if (count_from(thread, i, call->caller))
+            continue;
+        if (status->thread_count == SH_STATUS_THREADS) {
+            status->threads_left_out++;
+            break;
+        }
+        struct sh_thread_status *place = &status->threads[status->thread_count++];
+        size_t count = count_from(thread, thread->suspended_count, call->caller);
+        sh_text_add(&place->where, "%zu iteration%s in ", count, count == 1 ? "" : "s");
+        describe_blocking(place, thread, call);
+    }
+    pthread_mutex_unlock(&thread->lock);
+}
+
 static void describe_thread(struct sh_thread_status *status, struct sh_thread *thread)
 {
     pthread_mutex_lock(&thread->lock);
     const struct sh_routine *routine = thread->routine;
     if (thread->blocking)
-        describe_blocking(status, thread);
+        describe_blocking(status, thread, thread->blocking);
+    else if (thread->suspended_count && thread->steps & 1 && routine->kind >= SH_CALL_LOOP)
+        sh_text_add(&status->where, "shmemx_forall");
     else if (routine)
         sh_text_add(&status->where, "%s%s at %s",
                     thread->steps & 1 ? "" : "outside the library, after ", routine->name,
@@ -91,6 +121,8 @@ static void fill_threads(struct sh_status *status)
             status->threads_left_out++;
     }
     free(idle);
+    for (struct sh_thread *thread = first; thread; thread = thread->next)
+        describe_iterations(status, thread);
     if (!status->thread_count)
         sh_text_add(&status->threads[status->thread_count++].where, "outside the library");
 }

@@ -1,6 +1,7 @@
 #include "tools/record/threads.h"
 
 #include "base/diag.h"
+#include "tools/record/array.h"
 #include "tools/record/handles.h"
 
 _Thread_local struct sh_thread *sh_own_thread __attribute__((tls_model("initial-exec")));
@@ -16,6 +17,8 @@ static void retire(void *record)
 {
     struct sh_thread *thread = record;
     sh_thread_show(thread, NULL, NULL);
+    while (thread->suspended_count)
+        sh_thread_hide_suspended(thread, thread->suspended[0]);
     if (atomic_load(&thread->steps) & 1)
         sh_thread_leave(thread);
     sh_own_thread = NULL;
@@ -77,5 +80,25 @@ void sh_thread_show(struct sh_thread *thread, const struct sh_call *call, struct
     thread->blocking = call;
     thread->group = group;
     thread->turn = group ? atomic_fetch_add(&group->turns, 1) + 1 : 0;
+    pthread_mutex_unlock(&thread->lock);
+}
+
+void sh_thread_show_suspended(struct sh_thread *thread, const struct sh_call *call)
+{
+    pthread_mutex_lock(&thread->lock);
+    thread->suspended = sh_array_reserve(thread->suspended, &thread->suspended_capacity,
+                                         thread->suspended_count + 1, sizeof(struct sh_call *));
+    thread->suspended[thread->suspended_count++] = call;
+    pthread_mutex_unlock(&thread->lock);
+}
+
+void sh_thread_hide_suspended(struct sh_thread *thread, const struct sh_call *call)
+{
+    pthread_mutex_lock(&thread->lock);
+    size_t last = --thread->suspended_count, at = last;
+    while (thread->suspended[at] != call)
+        at--;
+    memmove(&thread->suspended[at], &thread->suspended[at + 1],
+            (last - at) * sizeof(struct sh_call *));
     pthread_mutex_unlock(&thread->lock);
 }

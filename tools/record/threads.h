@@ -28,6 +28,9 @@ struct sh_thread {
     const struct sh_call *blocking;
     const struct sh_handle *group; /* of a collective */
     uint64_t turn;                 /* which of the group's collectives it is, from 1 */
+    /* In place of `blocking`, those of the iterations of a shmemx_forall, the oldest first. */
+    const struct sh_call **suspended;
+    size_t suspended_count, suspended_capacity;
 
     /* The watch thread's own. */
     uint64_t seen_steps, seen_at_ns;
@@ -51,6 +54,10 @@ bool sh_threads_are_in_use(void);
 
 /* Shows a blocking call's arguments, or with NULL hides them. Counts a turn of `group`. */
 void sh_thread_show(struct sh_thread *thread, const struct sh_call *call, struct sh_handle *group);
+
+/* The same for a call of an iteration. */
+void sh_thread_show_suspended(struct sh_thread *thread, const struct sh_call *call);
+void sh_thread_hide_suspended(struct sh_thread *thread, const struct sh_call *call);
 
 SH_INLINE struct sh_thread *sh_thread_self(void)
 {

@@ -93,10 +93,14 @@ static void note_completion(const struct sh_call *call)
 static void begin_other(const struct sh_call *call, struct sh_thread *thread)
 {
     enum sh_call_kind kind = call->routine->kind;
-    struct sh_handle *group = kind >= SH_CALL_FIRST_COLLECTIVE ? sh_handles_group_of(call) : NULL;
+    bool in_iteration = kind >= SH_CALL_FIRST_BLOCKING && sh_tools.runtime->is_in_iteration();
+    /* libshmem refuses a collective in an iteration. */
+    struct sh_handle *group = kind >= SH_CALL_FIRST_COLLECTIVE && !in_iteration ? sh_handles_group_of(call) : NULL;
     if (group && call->routine->starts_request)
         group->requests++;
-    if (kind >= SH_CALL_FIRST_BLOCKING)
+    if (in_iteration)
+        sh_thread_show_suspended(thread, call);
+    else if (kind >= SH_CALL_FIRST_BLOCKING)
         sh_thread_show(thread, call, group);
     if (call->details && call->details->allows_threads)
         sh_threads_allow();
@@ -113,7 +117,9 @@ static void end_other(const struct sh_call *call, struct sh_thread *thread, cons
     if (call->routine->starts_request && thread->group)
         note_start(call, thread);
     enum sh_call_kind kind = call->routine->kind;
-    if (kind >= SH_CALL_FIRST_BLOCKING)
+    if (kind >= SH_CALL_FIRST_BLOCKING && sh_tools.runtime->is_in_iteration())
+        sh_thread_hide_suspended(thread, call);
+    else if (kind >= SH_CALL_FIRST_BLOCKING)
         sh_thread_show(thread, NULL, NULL);
     if ((kind == SH_CALL_TEST_REQUEST || kind == SH_CALL_WAIT_REQUEST) && *(const int *)result == 0)
         note_completion(call);

@@ -1,7 +1,7 @@
 #include "transports/engine/batch.h"
 
-/* Far enough ahead, in a run of two-word records, to hide a cache miss. */
-enum { PREFETCH_AHEAD = 16 * 2 * SH_WORD };
+/* Far enough ahead, in a run of records of one kind, to hide a cache miss. */
+enum { PREFETCH_RECORDS = 16 };
 
 static const char truncated[] = "is cut short";
 static const char outside[] = "lies outside symmetric memory";
@@ -116,17 +116,20 @@ SH_INLINE void note_store(const struct decoder *decoder, uint64_t head, size_t b
 }
 
 /* A guess: the word ahead may be data and no head at all, which costs only a useless prefetch. */
-SH_INLINE void prefetch_ahead(const struct decoder *decoder)
+SH_INLINE void prefetch_ahead(const struct decoder *decoder, size_t record_words, bool writes)
 {
-    if (decoder->left <= PREFETCH_AHEAD)
+    size_t ahead = PREFETCH_RECORDS * record_words * SH_WORD;
+    if (decoder->left <= ahead)
         return;
-    uint64_t head = sh_word_read(decoder->next + PREFETCH_AHEAD, SH_WORD);
+    uint64_t head = sh_word_read(decoder->next + ahead, SH_WORD);
     size_t index = target_of(decoder, head);
     const char *word = index < decoder->target_count
                            ? resolve_in(&decoder->targets[index], decoder, head, 1)
                            : NULL;
-    if (word)
+    if (word && writes)
         sh_cpu_prefetch_for_write(word);
+    else if (word)
+        __builtin_prefetch(word);
 }
 
 SH_INLINE const char *store(struct decoder *decoder, uint64_t head)
@@ -140,7 +143,7 @@ SH_INLINE const char *store(struct decoder *decoder, uint64_t head)
         return bad_word;
     if (!dest)
         return outside;
-    prefetch_ahead(decoder);
+    prefetch_ahead(decoder, 2, true);
     sh_local_copy(dest, value, width);
     note_store(decoder, head, width);
     return NULL;
@@ -159,7 +162,7 @@ SH_INLINE const char *atomic(struct decoder *decoder, uint64_t head, bool fetche
     if ((request.width != 4 && request.width != 8) || ((uintptr_t)word & (request.width - 1)) ||
         request.op >= SH_ATOMIC_OP_COUNT)
         return bad_word;
-    prefetch_ahead(decoder);
+    prefetch_ahead(decoder, fetches ? 3 : 2, request.op != SH_ATOMIC_FETCH);
     if (fetches && request.op == SH_ATOMIC_FETCH) /* a load, which could overtake earlier records */
         sh_cpu_complete_stores();
     uint64_t earlier = sh_local_atomic(word, request);
@@ -222,6 +225,8 @@ SH_INLINE const char *get(struct decoder *decoder, uint64_t head, bool strided)
         return fault;
     if (from.total > decoder->receiver->largest_reply)
         return oversized;
+    if (!strided)
+        prefetch_ahead(decoder, 2, false);
     void *reply = decoder->receiver->reply(decoder->channel, from.total);
     if (strided)
         sh_local_copy_strided(reply, from.first,

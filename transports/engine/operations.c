@@ -6,6 +6,7 @@
 #include "transports/engine/errand.h"
 #include "transports/engine/net.h"
 #include "transports/engine/progress.h"
+#include "transports/engine/questions.h"
 #include "transports/engine/rdma.h"
 #include "transports/engine/state.h"
 
@@ -108,6 +109,11 @@ SH_INLINE uint64_t *request(struct operation operation, size_t words, size_t dat
                                   words * SH_WORD + sh_record_padded(data_bytes), reply_bytes);
 }
 
+SH_INLINE struct sh_path path_of(struct operation operation)
+{
+    return (struct sh_path){operation.channel, operation.target};
+}
+
 SH_INLINE struct sh_place advanced(struct sh_place place, size_t bytes)
 {
     return (struct sh_place){place.segment, place.offset + bytes};
@@ -196,11 +202,8 @@ static bool start_get(struct operation operation, char *dest, struct sh_place so
         direct = sh_rdma_start(operation.context, operation.pe, SH_WORK_READ, dest, source, bytes);
     for (size_t done = direct, piece; done < bytes; done += piece) {
         piece = sh_min(bytes - done, sh_network.largest_data);
-        uint64_t *record = request(operation, 2, 0, SH_WORD + piece);
-        record[0] = operation.target | sh_record_head(SH_RECORD_GET, advanced(source, done));
-        record[1] = piece;
-        sh_channel_await_reply(operation.channel,
-                               (struct sh_awaited_reply){dest + done, 0, (uint32_t)piece, 1});
+        sh_add_get(operation.context, path_of(operation), dest + done, advanced(source, done),
+                   piece);
     }
     return direct > 0;
 }
@@ -297,15 +300,8 @@ void sh_net_atomic(struct sh_net_context *context, int pe, struct sh_place word,
         end(operation);
         return;
     }
-    uint64_t *record = request(operation, 3, 0, 2 * SH_WORD);
-    record[0] =
-        operation.target | sh_record_word_head(SH_RECORD_FETCH, word, atomic.op, atomic.width);
-    record[1] = atomic.value;
-    record[2] = atomic.compare;
-    sh_channel_await_reply(
-        operation.channel,
-        (struct sh_awaited_reply){fetched ? fetched : (void *)&context->port->discarded, 0,
-                                  atomic.width, 1});
+    sh_add_fetch(context, path_of(operation), fetched ? fetched : (void *)&context->port->discarded,
+                 word, atomic);
     end_fetch(operation, fetched ? mode : SH_NET_NONBLOCKING);
 }
 

@@ -1,0 +1,37 @@
+/* shmemx_forall. The tools take the thread to be in a call whenever it is not in a body, and so at
+ * every switch: one iteration enters a call, and the next leaves its own, or starts. */
+#include "tools/profile/profile.h"
+#include "tools/wrap/wrap.h"
+
+struct loop {
+    struct sh_call call;
+    struct sh_thread *thread;
+    void (*body)(size_t, void *);
+    void *arg;
+};
+
+static void run_body(size_t index, void *argument)
+{
+    const struct loop *loop = argument;
+    if (sh_tools.profiling)
+        sh_profile_interrupt(loop->thread);
+    sh_thread_leave(loop->thread);
+    loop->body(index, loop->arg);
+    sh_thread_enter(loop->thread, loop->call.routine, loop->call.caller);
+    if (sh_tools.profiling)
+        sh_profile_start(loop->thread);
+}
+
+SH_DEFINE(void, shmemx_forall, (size_t count, void (*body)(size_t, void *), void *arg))
+{
+    static struct sh_routine routine = {
+        .kind = SH_CALL_LOOP, .name = "shmemx_forall", .parameters = "(count, body, arg)"};
+    struct loop loop = {
+        {.routine = &routine, .caller = __builtin_return_address(0)}, NULL, body, arg};
+    loop.thread = sh_dispatch_begin(&loop.call);
+    if (loop.thread && body)
+        SH_REAL(shmemx_forall)(count, run_body, &loop);
+    else
+        SH_REAL(shmemx_forall)(count, body, arg);
+    sh_dispatch_end(&loop.call, loop.thread, NULL);
+}
