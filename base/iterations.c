@@ -3,8 +3,9 @@
 #include "base/diag.h"
 
 enum {
-    /* More would share a message's cost further, but no longer fit the caches. */
-    MOST_UNDER_WAY = 2048,
+    /* More would share a message's cost further, but crowd the program's data out of the TLB. */
+    UNDER_WAY_PER_NODE = 512,
+    MOST_UNDER_WAY = 4096,
     MOST_SANITIZED = 64,
     /* So that a suspended iteration does not wait for all the later ones that need not. */
     STARTS_PER_ROUND = 16384
@@ -37,6 +38,7 @@ static void run_iterations(void *argument)
         struct sh_iteration *own = loop->running;
         append(&loop->idle, own);
         loop->under_way--;
+        loop->reads.next = 0;
         loop->steps++;
         sh_fiber_switch(&loop->thread, &own->fiber, sh_loop_choose(loop));
     }
@@ -64,10 +66,12 @@ struct sh_fiber *sh_loop_start_or_leave(struct sh_loop *loop)
     return &loop->running->fiber;
 }
 
-void sh_loop_create(const char *routine, struct sh_loop *loop, size_t stack_bytes)
+void sh_loop_create(const char *routine, struct sh_loop *loop, size_t stack_bytes,
+                    size_t remote_nodes)
 {
+    size_t wanted = sh_min(UNDER_WAY_PER_NODE * sh_max(remote_nodes, 1), MOST_UNDER_WAY);
     sh_stacks_reserve(routine, &loop->stacks, stack_bytes,
-                      sh_fibers_are_sanitized() ? MOST_SANITIZED : MOST_UNDER_WAY);
+                      sh_fibers_are_sanitized() ? MOST_SANITIZED : wanted);
     size_t most = loop->stacks.capacity;
     loop->iterations = sh_alloc(most, sizeof *loop->iterations);
     loop->ready.items = sh_alloc(most, sizeof(struct sh_iteration *));
@@ -76,17 +80,19 @@ void sh_loop_create(const char *routine, struct sh_loop *loop, size_t stack_byte
     sh_fiber_create_home(&loop->home);
 }
 
+void sh_loop_narrow(struct sh_loop *loop)
+{
+    loop->most_under_way = 1;
+    for (size_t i = 0; i < loop->idle.count; i++) /* the lowest stack comes first again */
+        loop->idle.items[i] = &loop->iterations[loop->idle.count - 1 - i];
+}
+
 void sh_loop_begin(struct sh_loop *loop, size_t count, void (*body)(size_t, void *), void *arg)
 {
-    if (loop->most_under_way > 1) { /* the lowest stack comes first again */
-        for (size_t i = 0; i < loop->idle.count; i++)
-            loop->idle.items[i] = &loop->iterations[loop->idle.count - 1 - i];
-    }
     loop->body = body;
     loop->arg = arg;
     loop->count = count;
     loop->most_under_way = 1;
-    loop->reads.next = 0;
     __atomic_store_n(&loop->next, 0, __ATOMIC_RELAXED);
 }
 
@@ -129,9 +135,7 @@ void sh_iteration_pause(struct sh_wait *wait, struct sh_range variables, bool is
 
 void sh_iteration_poll(void)
 {
-    struct sh_loop *loop = sh_loop;
-    loop->reads.next = 0;
-    sh_iteration_suspend(loop, SH_POLLING);
+    sh_iteration_suspend(sh_loop, SH_POLLING);
 }
 
 static struct sh_turn **link_to_turn(struct sh_loop *loop, const void *object)

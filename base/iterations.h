@@ -65,7 +65,7 @@ struct sh_loop {
     struct sh_fiber_thread thread;
     struct sh_fiber home;
 
-    /* The reads of mapped memory since an iteration last started or polled. */
+    /* The reads of mapped memory since an iteration last started or went on. */
     struct sh_loop_reads {
         size_t next, count, repeats;
         uint64_t sample;
@@ -94,11 +94,13 @@ SH_INLINE void sh_refuse_in_iteration(const char *routine)
 
 /* For the thread's own stack. */
 
-void sh_loop_create(const char *routine, struct sh_loop *loop, size_t stack_bytes);
-/* Only one iteration is under way at a time until sh_loop_widen, which goes on with the round. */
+void sh_loop_create(const char *routine, struct sh_loop *loop, size_t stack_bytes,
+                    size_t remote_nodes);
 void sh_loop_begin(struct sh_loop *loop, size_t count, void (*body)(size_t, void *), void *arg);
-void sh_loop_widen(struct sh_loop *loop);
 void sh_loop_run_round(struct sh_loop *loop);
+/* A loop begins narrow, where a round stops at the first suspension. Widening goes on with it. */
+void sh_loop_widen(struct sh_loop *loop);
+void sh_loop_narrow(struct sh_loop *loop);
 
 SH_INLINE bool sh_loop_is_done(const struct sh_loop *loop)
 {
@@ -146,6 +148,7 @@ SH_INLINE void sh_iteration_suspend(struct sh_loop *loop, enum sh_suspension sus
     if (SH_UNLIKELY((size_t)__builtin_frame_address(0) < own->stack_limit))
         sh_stacks_die_of_overflow(&loop->stacks); /* it has leapt over the guard */
     own->suspension = suspension;
+    loop->reads.next = 0;
     loop->suspensions[suspension]++;
     loop->suspended.items[loop->suspended.count++] = own;
     sh_fiber_switch(&loop->thread, &own->fiber, sh_loop_choose(loop));
@@ -155,7 +158,7 @@ SH_INLINE void sh_iteration_suspend(struct sh_loop *loop, enum sh_suspension sus
  * the same one. The sample moves at doubling intervals, which finds a cycle of any length. */
 SH_INLINE bool sh_iteration_repeats_read(struct sh_loop *loop, uint64_t read)
 {
-    enum { POLLING_REPEATS = 8 };
+    enum { POLLING_REPEATS = 64 };
     struct sh_loop_reads *reads = &loop->reads;
     if (reads->next != loop->next) {
         *reads = (struct sh_loop_reads){.next = loop->next};

@@ -1,10 +1,15 @@
 #include "base/stack_switch.h"
 
+#include "base/diag.h"
+
+#include <unwind.h>
+
 /* A switch pushes the registers that a call must preserve. sh_stack_start calls the entry, and
  * tells unwinders that the stack ends there. */
 #define BEGIN(name)                                                                     \
     ".pushsection .text\n.p2align 4\n.globl " #name "\n.hidden " #name "\n.type " #name \
     ", %function\n" #name ":\n.cfi_startproc\n"
+#define PERSONALITY ".cfi_personality 0x1b, sh_stack_personality\n" /* by its distance */
 #define END(name) ".cfi_endproc\n.size " #name ", . - " #name "\n.popsection\n"
 
 /* clang-format off */
@@ -20,6 +25,7 @@ __asm__(BEGIN(sh_stack_switch)
         "ret\n"
         END(sh_stack_switch)
         BEGIN(sh_stack_start)
+        PERSONALITY
         ".cfi_undefined %rip\n"
         "nop\n"
         "mov %r14, %rdi\n"
@@ -57,6 +63,7 @@ __asm__(BEGIN(sh_stack_switch)
         "ret\n"
         END(sh_stack_switch)
         BEGIN(sh_stack_start)
+        PERSONALITY
         ".cfi_undefined x30\n"
         "nop\n"
         "mov x0, x20\n"
@@ -99,6 +106,17 @@ void sh_stack_switch(void **saved, void *next)
 #else
 
 SH_HIDDEN void sh_stack_start(void);
+SH_HIDDEN _Unwind_Reason_Code sh_stack_personality(int version, _Unwind_Action actions);
+
+/* The unwinder has found no handler on the stack, so C++ is about to terminate the process. */
+__attribute__((used)) _Unwind_Reason_Code sh_stack_personality(int version, _Unwind_Action actions)
+{
+    (void)version;
+    if (actions & _UA_SEARCH_PHASE)
+        sh_warn("shmemx_forall",
+                "an exception cannot leave an iteration; catch it within the body");
+    return _URC_CONTINUE_UNWIND;
+}
 
 void *sh_stack_prepare(void *top, void (*entry)(void *), void *argument)
 {

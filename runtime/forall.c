@@ -18,6 +18,7 @@ struct runner {
     atomic_bool is_taken;
     _Atomic uint64_t calls; /* odd during one */
     atomic_bool follows_reads;
+    void (*polling_body)(size_t, void *); /* so that it need not be found out again */
     struct runner *next;
 
     /* The monitor thread's own. */
@@ -101,7 +102,8 @@ static struct runner *take_runner(const char *routine, size_t stack_bytes)
             return runner;
     }
     runner = sh_alloc(1, sizeof *runner);
-    sh_loop_create(routine, &runner->loop, stack_bytes);
+    sh_loop_create(routine, &runner->loop, stack_bytes,
+                   (size_t)((sh_state.job.npes - 1) / sh_state.job.node_size));
     atomic_init(&runner->is_taken, true);
     runner->next = atomic_load(&runners);
     while (!atomic_compare_exchange_weak(&runners, &runner->next, runner)) {
@@ -187,27 +189,37 @@ static void serve_suspended(struct sh_loop *loop, struct stall *stall)
         sh_wait_pause_on(&stall->wait, awaited_variables(loop->suspended));
 }
 
-static void run_loop(struct runner *runner)
+/* From the first suspension until the end, or a round that has none. */
+static void overlap(struct runner *runner)
 {
     struct sh_loop *loop = &runner->loop;
-    do
-        sh_loop_run_round(loop);
-    while (!loop->under_way && !sh_loop_is_done(loop));
-    if (!loop->under_way)
-        return;
-
-    /* From here on, an iteration could poll for what a suspended one is going to do. */
-    follow_reads(runner, true);
+    follow_reads(runner, true); /* an iteration could poll for what a suspended one will do */
     sh_loop_widen(loop);
     struct stall stall = {.progress = sh_loop_progress(loop) - 1};
-    while (!sh_loop_is_done(loop)) {
-        if (loop->under_way)
+    for (bool was_empty = false; !sh_loop_is_done(loop) && (loop->under_way || !was_empty);) {
+        was_empty = !loop->under_way;
+        if (!was_empty)
             serve_suspended(loop, &stall);
         follow_reads(runner, true); /* the monitor thread may have taken the loop for ended */
         sh_loop_run_round(loop);
     }
     sh_wait_end(&stall.wait);
     sh_wait_serve_network(true); /* the last round's batches were held for a next */
+    sh_loop_narrow(loop);
+}
+
+static void run_loop(struct runner *runner)
+{
+    struct sh_loop *loop = &runner->loop;
+    while (!sh_loop_is_done(loop)) {
+        follow_reads(runner, loop->body == runner->polling_body);
+        sh_loop_run_round(loop);
+        if (!loop->under_way)
+            continue;
+        if (loop->suspensions[SH_POLLING] && atomic_load(&runner->follows_reads))
+            runner->polling_body = loop->body;
+        overlap(runner);
+    }
 }
 
 void sh_forall(const char *routine, size_t count, void (*body)(size_t index, void *arg), void *arg)

@@ -7,7 +7,7 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/symheap
 
 # shellcheck disable=SC2034 # for the scripts that source this
 BUILD_PACKAGES=(gcc g++ make autoconf automake libtool pkg-config libpmix-dev libhwloc-dev
-    libucx-dev libfabric-dev libibverbs-dev libdw-dev libcmocka-dev)
+    libucx-dev libfabric-dev libibverbs-dev libdw-dev libcmocka-dev valgrind)
 
 # Installs those of the Debian packages that are missing. Where it cannot, it names them and goes
 # on: configure and the tests say what they cannot do without.

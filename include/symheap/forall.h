@@ -5,14 +5,19 @@
 #if defined(__cplusplus) && __cplusplus >= 201103L
 extern "C++" {
 
-template <typename _Body> void shmem_symheap_call_body(size_t __index, void *__body)
-{
-    (*static_cast<_Body *>(__body))(__index);
-}
+template <typename _Body> struct shmem_symheap_body {
+    _Body &__body;
 
-template <typename _Body> SHMEM_SYMHEAP_INLINE void shmemx_forall(size_t __count, _Body __body)
+    static void __call(size_t __index, void *__self)
+    {
+        static_cast<shmem_symheap_body *>(__self)->__body(__index);
+    }
+};
+
+template <typename _Body> SHMEM_SYMHEAP_INLINE void shmemx_forall(size_t __count, _Body &&__body)
 {
-    shmemx_forall(__count, shmem_symheap_call_body<_Body>, __builtin_addressof(__body));
+    shmem_symheap_body<_Body> __held = {__body};
+    shmemx_forall(__count, __held.__call, &__held);
 }
 }
 #endif

@@ -95,7 +95,8 @@ static void begin_other(const struct sh_call *call, struct sh_thread *thread)
     enum sh_call_kind kind = call->routine->kind;
     bool in_iteration = kind >= SH_CALL_FIRST_BLOCKING && sh_tools.runtime->is_in_iteration();
     /* libshmem refuses a collective in an iteration. */
-    struct sh_handle *group = kind >= SH_CALL_FIRST_COLLECTIVE && !in_iteration ? sh_handles_group_of(call) : NULL;
+    struct sh_handle *group =
+        kind >= SH_CALL_FIRST_COLLECTIVE && !in_iteration ? sh_handles_group_of(call) : NULL;
     if (group && call->routine->starts_request)
         group->requests++;
     if (in_iteration)
