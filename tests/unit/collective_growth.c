@@ -129,7 +129,7 @@ void sh_put_mapped(const void *dest, const void *source, size_t bytes, int pe, v
     abort();
 }
 
-void sh_get_mapped_crowded(void *dest, const void *mapped, size_t bytes)
+void sh_get_mapped_followed(void *dest, const void *mapped, size_t bytes)
 {
     (void)dest, (void)mapped, (void)bytes;
     abort();
