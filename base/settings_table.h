@@ -45,6 +45,8 @@
       "The C compiler that oshcc runs. Unset, the one that built Symheap.") \
     X(cxx, "SYMHEAP_CXX", TEXT, "", "", \
       "The C++ compiler that oshc++ runs. Unset, the one found when Symheap was built.") \
+    X(fc, "SYMHEAP_FC", TEXT, "", "", \
+      "The Fortran compiler that oshfort runs. Unset, the one found when Symheap was built.") \
     X(prterun, "SYMHEAP_PRTERUN", TEXT, "", "", \
       "The prterun that oshrun hands jobs of several hosts to. Unset, the one on PATH.")
 /* clang-format on */

@@ -42,8 +42,8 @@ tests_unit_binding_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
 tests_unit_binding_LDADD = base/libbase.la $(HWLOC_LIBS) $(CMOCKA_LIBS)
 endif
 
-bin_SCRIPTS += launcher/oshcc launcher/oshc++
-CLEANFILES += launcher/oshcc launcher/oshc++
+bin_SCRIPTS += launcher/oshcc launcher/oshc++ launcher/oshfort
+CLEANFILES += launcher/oshcc launcher/oshc++ launcher/oshfort
 EXTRA_DIST += launcher/wrapper.in
 
 # $(call make_wrapper,LANGUAGE,VARIABLE,COMPILER)
@@ -58,7 +58,10 @@ launcher/oshcc: launcher/wrapper.in Makefile
 launcher/oshc++: launcher/wrapper.in Makefile
 	$(AM_V_GEN)$(call make_wrapper,C++,SYMHEAP_CXX,$(CXX))
 
-dist_man_MANS += launcher/oshrun.1 launcher/oshcc.1
+launcher/oshfort: launcher/wrapper.in Makefile
+	$(AM_V_GEN)$(call make_wrapper,Fortran,SYMHEAP_FC,$(FC))
+
+dist_man_MANS += launcher/oshrun.1 launcher/oshcc.1 launcher/oshfort.1
 nodist_man1_MANS = launcher/oshc++.1
 CLEANFILES += launcher/oshc++.1
 
