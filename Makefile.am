@@ -28,6 +28,7 @@ include memheap/Makefile.mk
 include transports/Makefile.mk
 include runtime/coll/Makefile.mk
 include runtime/Makefile.mk
+include runtime/fortran/Makefile.mk
 include tools/Makefile.mk
 include launcher/Makefile.mk
 include examples/Makefile.mk

@@ -137,6 +137,17 @@ static struct sh_range live_block(const struct sh_heap *heap, const char *routin
     return found;
 }
 
+enum sh_heap_address sh_heap_classify(const struct sh_heap *heap, const void *address)
+{
+    size_t offset = (uintptr_t)address - (uintptr_t)heap->growth.own->base;
+    struct sh_range found;
+    if (offset >= heap->growth.own->size)
+        return SH_HEAP_OUTSIDE;
+    if (!sh_allocator_look_up(&heap->allocator, offset, &found))
+        return SH_HEAP_FREE;
+    return found.start == offset ? SH_HEAP_BLOCK : SH_HEAP_INSIDE_BLOCK;
+}
+
 void sh_heap_free(struct sh_heap *heap, const char *routine, void *block)
 {
     struct sh_range old = live_block(heap, routine, block);

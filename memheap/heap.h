@@ -36,6 +36,10 @@ void sh_heap_free(struct sh_heap *heap, const char *routine, void *block);
 /* Collective, with barriers on both sides. `block` is not NULL and `size` not 0. */
 void *sh_heap_resize(struct sh_heap *heap, const char *routine, void *block, size_t size);
 
+/* Local. What an address is to the heap. */
+enum sh_heap_address { SH_HEAP_OUTSIDE, SH_HEAP_FREE, SH_HEAP_INSIDE_BLOCK, SH_HEAP_BLOCK };
+enum sh_heap_address sh_heap_classify(const struct sh_heap *heap, const void *address);
+
 struct sh_heap_info {
     void *base;
     size_t size;  /* now */

@@ -7,12 +7,12 @@ runtime_libshmem_la_SOURCES = \
 	runtime/api/export.h \
 	runtime/api/forall.c \
 	runtime/api/locks.c \
-	runtime/api/memory.c \
+	runtime/api/memory.c runtime/api/memory.h \
 	runtime/api/ordering.c \
 	runtime/api/reductions.c \
 	runtime/api/replaced.c runtime/api/replaced.h \
 	runtime/api/requests.c \
-	runtime/api/rma.c \
+	runtime/api/rma.c runtime/api/rma.h \
 	runtime/api/setup.c \
 	runtime/api/signals.c \
 	runtime/api/teams.c \

@@ -1,6 +1,6 @@
 /* An MCS queue lock inside the program's long. One half, on the lock's home PE, names the last PE
  * in the queue. The other half, on every PE, is that PE's place in the queue, so each PE waits on
- * its own memory. PEs are stored as their number plus one. */
+ * its own memory. */
 #include "runtime/lock.h"
 
 #include "base/polling.h"
@@ -12,47 +12,42 @@ _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock holds two 32-bit wo
 
 enum { CLAIMED = 1, GRANTED = 2, SUCCESSOR_SHIFT = 2 };
 
-struct lock {
-    const char *routine;
-    uint32_t *tail;
-    uint32_t *place;
-    int home;
-    uint32_t self;
-};
-
-SH_INLINE struct lock open_lock(const char *routine, long *word)
+SH_INLINE struct sh_lock open_lock(const char *routine, uint32_t *words, size_t count)
 {
     sh_require_init(routine);
+    size_t bytes = count * sizeof *words;
     struct sh_place where;
-    if (SH_UNLIKELY(!sh_locate(word, sizeof *word, &where)))
-        where = sh_require_symmetric(routine, word, sizeof *word);
-    size_t index = where.offset / sizeof *word;
-    uint32_t *halves = (uint32_t *)word;
+    if (SH_UNLIKELY(!sh_locate(words, bytes, &where)))
+        where = sh_require_symmetric(routine, words, bytes);
     /* Homes vary, so that an array of locks does not load one PE. */
-    return (struct lock){routine, &halves[0], &halves[1],
-                         (int)((uint32_t)index % (uint32_t)sh_state.job.npes),
-                         (uint32_t)sh_state.job.me + 1};
+    uint32_t home = (uint32_t)(where.offset / bytes) % (uint32_t)sh_state.job.npes;
+    return (struct sh_lock){.routine = routine,
+                            .tail = &words[0],
+                            .places = &words[count - 1],
+                            .place = &words[count - 1],
+                            .home = (int)home,
+                            .self = (uint32_t)sh_state.job.me + 1};
 }
 
 /* A PE has one place in the queue, so its threads and iterations take turns at it. */
-static bool claim_place(const struct lock *lock)
+static bool claim_place(const struct sh_lock *lock)
 {
     return sh_local_atomic32(lock->place, SH_ATOMIC_COMPARE_SWAP, CLAIMED, 0) == 0;
 }
 
-static void give_up_place(const struct lock *lock)
+static void give_up_place(const struct sh_lock *lock)
 {
     sh_local_atomic32(lock->place, SH_ATOMIC_SET, 0, 0);
     sh_wake(sh_state.job.me);
 }
 
 /* Acquires, so that the new holder sees what the last one wrote. */
-static uint32_t read_place(const struct lock *lock)
+static uint32_t read_place(const struct sh_lock *lock)
 {
     return sh_local_atomic32(lock->place, SH_ATOMIC_FETCH, 0, 0);
 }
 
-SH_INLINE uint32_t update_tail(const struct lock *lock, enum sh_atomic_op op, uint32_t value,
+SH_INLINE uint32_t update_tail(const struct sh_lock *lock, enum sh_atomic_op op, uint32_t value,
                                uint32_t compare)
 {
     struct sh_atomic atomic = {op, sizeof(uint32_t), value, compare};
@@ -62,21 +57,34 @@ SH_INLINE uint32_t update_tail(const struct lock *lock, enum sh_atomic_op op, ui
     return (uint32_t)sh_fetch(lock->routine, &sh_runtime_context, lock->tail, atomic, lock->home);
 }
 
+SH_INLINE bool is_spare(const struct sh_lock *lock, uint32_t member)
+{
+    return lock->spare_places && member > (uint32_t)sh_state.job.npes;
+}
+
+SH_INLINE int pe_of(const struct sh_lock *lock, uint32_t member)
+{
+    return is_spare(lock, member) ? lock->home : (int)member - 1;
+}
+
 /* Each field is zero until its one writer adds to it. */
-SH_INLINE void add_to_place(const struct lock *lock, uint32_t pe_plus_one, uint32_t bits)
+SH_INLINE void add_to_place(const struct sh_lock *lock, uint32_t member, uint32_t bits)
 {
     struct sh_atomic add = {SH_ATOMIC_ADD, sizeof(uint32_t), bits, 0};
+    uint32_t *place = is_spare(lock, member)
+                          ? &lock->spare_places[member - (uint32_t)sh_state.job.npes - 1]
+                          : lock->places;
     void *mapped;
-    int pe = (int)pe_plus_one - 1;
-    if (SH_LIKELY(sh_direct(lock->place, 1, pe, &mapped))) {
+    int pe = pe_of(lock, member);
+    if (SH_LIKELY(sh_direct(place, 1, pe, &mapped))) {
         sh_local_atomic(mapped, add);
         sh_wake(pe);
     } else {
-        sh_notify(lock->routine, lock->place, add, pe);
+        sh_notify(lock->routine, place, add, pe);
     }
 }
 
-static _Noreturn void die_of_bad_state(const struct lock *lock)
+static _Noreturn void die_of_bad_state(const struct sh_lock *lock)
 {
     sh_die(lock->routine,
            "the lock at %p is already held by this PE or was not zero at first; clear it before "
@@ -84,7 +92,7 @@ static _Noreturn void die_of_bad_state(const struct lock *lock)
            (void *)lock->tail);
 }
 
-static void await_place_of_thread(const struct lock *lock)
+static void await_place_of_thread(const struct sh_lock *lock)
 {
     if (!atomic_load(&sh_state.uses_threads))
         die_of_bad_state(lock);
@@ -95,7 +103,7 @@ static void await_place_of_thread(const struct lock *lock)
 
 /* Only the first in line looks at the place. If a whole round passes in which every iteration does
  * no more than that, none ever will. */
-static void await_place_of_iteration(const struct lock *lock)
+static void await_place_of_iteration(const struct sh_lock *lock)
 {
     static _Thread_local size_t waiting;
     const struct sh_loop *loop = sh_loop;
@@ -117,60 +125,102 @@ static void await_place_of_iteration(const struct lock *lock)
     waiting--;
 }
 
-__attribute__((noinline)) static void await_place(const char *routine, long *word)
+/* By value, so that the caller's can stay in registers. */
+__attribute__((noinline)) static void await_place(struct sh_lock lock)
 {
-    struct lock lock = open_lock(routine, word);
     if (sh_in_iteration())
         await_place_of_iteration(&lock);
     else
         await_place_of_thread(&lock);
 }
 
-void sh_lock_set(const char *routine, long *word)
+SH_INLINE void acquire(const struct sh_lock *lock)
 {
-    struct lock lock = open_lock(routine, word);
-    if (SH_UNLIKELY(!claim_place(&lock)))
-        await_place(routine, word);
-    uint32_t ahead = update_tail(&lock, SH_ATOMIC_SWAP, lock.self, 0);
+    if (SH_UNLIKELY(!claim_place(lock)))
+        await_place(*lock);
+    uint32_t ahead = update_tail(lock, SH_ATOMIC_SWAP, lock->self, 0);
     if (!ahead)
         return;
-    if (ahead == lock.self || ahead > (uint32_t)sh_state.job.npes)
-        die_of_bad_state(&lock);
-    add_to_place(&lock, ahead, lock.self << SUCCESSOR_SHIFT);
+    uint32_t members = (uint32_t)sh_state.job.npes + (lock->spare_places ? SH_SPARE_PLACES : 0);
+    if (ahead == lock->self || ahead > members)
+        die_of_bad_state(lock);
+    add_to_place(lock, ahead, lock->self << SUCCESSOR_SHIFT);
     sh_contexts_release_updates();
-    struct sh_wait wait = sh_wait_for(routine, (int)ahead - 1);
-    while (!(read_place(&lock) & GRANTED))
+    struct sh_wait wait = sh_wait_for(lock->routine, pe_of(lock, ahead));
+    while (!(read_place(lock) & GRANTED))
         sh_wait_pause(&wait);
 }
 
-bool sh_lock_try(const char *routine, long *word)
+SH_INLINE bool try_acquire(const struct sh_lock *lock)
 {
-    struct lock lock = open_lock(routine, word);
-    if (claim_place(&lock)) {
-        if (update_tail(&lock, SH_ATOMIC_COMPARE_SWAP, lock.self, 0) == 0)
+    if (claim_place(lock)) {
+        if (update_tail(lock, SH_ATOMIC_COMPARE_SWAP, lock->self, 0) == 0)
             return true;
-        give_up_place(&lock);
+        give_up_place(lock);
     }
     sh_polling_after_failed_test();
     return false;
 }
 
-void sh_lock_clear(const char *routine, long *word)
+SH_INLINE void release(const struct sh_lock *lock)
 {
-    struct lock lock = open_lock(routine, word);
-    uint32_t place = read_place(&lock);
+    uint32_t place = read_place(lock);
     if (!(place & CLAIMED))
-        sh_die(routine, "this PE does not hold the lock at %p; call shmem_set_lock first",
-               (void *)word);
+        sh_die(lock->routine, "this PE does not hold the lock at %p; call shmem_set_lock first",
+               (void *)lock->tail);
     sh_drain(&sh_default_context); /* both ways of passing the lock on then release */
     if (!(place >> SUCCESSOR_SHIFT) &&
-        update_tail(&lock, SH_ATOMIC_COMPARE_SWAP, 0, lock.self) == lock.self) {
-        give_up_place(&lock);
+        update_tail(lock, SH_ATOMIC_COMPARE_SWAP, 0, lock->self) == lock->self) {
+        give_up_place(lock);
         return;
     }
-    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_ANY_PE);
-    while (!((place = read_place(&lock)) >> SUCCESSOR_SHIFT))
+    struct sh_wait wait = sh_wait_for(lock->routine, SH_WAIT_ANY_PE);
+    while (!((place = read_place(lock)) >> SUCCESSOR_SHIFT))
         sh_wait_pause(&wait);
-    give_up_place(&lock);
-    add_to_place(&lock, place >> SUCCESSOR_SHIFT, GRANTED);
+    give_up_place(lock);
+    add_to_place(lock, place >> SUCCESSOR_SHIFT, GRANTED);
+}
+
+void sh_lock_set(const char *routine, long *word)
+{
+    struct sh_lock lock = open_lock(routine, (uint32_t *)word, 2);
+    acquire(&lock);
+}
+
+bool sh_lock_try(const char *routine, long *word)
+{
+    struct sh_lock lock = open_lock(routine, (uint32_t *)word, 2);
+    return try_acquire(&lock);
+}
+
+void sh_lock_clear(const char *routine, long *word)
+{
+    struct sh_lock lock = open_lock(routine, (uint32_t *)word, 2);
+    release(&lock);
+}
+
+struct sh_lock sh_lock_in_word(const char *routine, uint32_t *word)
+{
+    return open_lock(routine, word, 1);
+}
+
+void sh_lock_use_spare_place(struct sh_lock *lock, unsigned spare)
+{
+    lock->place = &lock->spare_places[spare];
+    lock->self = (uint32_t)sh_state.job.npes + 1 + spare;
+}
+
+void sh_lock_acquire(const struct sh_lock *lock)
+{
+    acquire(lock);
+}
+
+bool sh_lock_try_acquire(const struct sh_lock *lock)
+{
+    return try_acquire(lock);
+}
+
+void sh_lock_release(const struct sh_lock *lock)
+{
+    release(lock);
 }

@@ -29,4 +29,12 @@ SH_INLINE void sh_require_init(const char *routine)
         sh_die_uninitialized(routine);
 }
 
+/* The PE's number and the job's size stay true after finalize, where programs often print them. */
+SH_INLINE const struct sh_job *sh_job_once_started(const char *routine)
+{
+    if (SH_UNLIKELY(!sh_state.job.npes))
+        sh_die_uninitialized(routine);
+    return &sh_state.job;
+}
+
 #endif

@@ -41,7 +41,7 @@ static __attribute__((cold)) _Noreturn void die_of_bad_address(const char *routi
                place.segment == SH_SEGMENT_HEAP ? "symmetric heap" : "global variables");
     sh_die(routine,
            "address 0x%" PRIxPTR " is %s; use memory from shmem_malloc, or a writable global or "
-           "static variable of the executable",
+           "static variable of the executable (in Fortran: shpalloc, COMMON or SAVE)",
            (uintptr_t)address, sh_image_holds_constant(address, 1) ? "read-only" : "not symmetric");
 }
 

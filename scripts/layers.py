@@ -19,6 +19,7 @@ LAYERS = [
     ["tools/wrap"],
     ["tools/check", "tools/hang", "tools/profile"],
     ["tools/record"],
+    ["runtime/fortran"],
     ["runtime/api"],
     ["runtime/job"],
     ["runtime/coll"],

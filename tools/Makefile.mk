@@ -20,6 +20,7 @@ tools_libshmem_tools_la_SOURCES = \
 	tools/wrap/dispatch.c tools/wrap/dispatch.h \
 	tools/wrap/exchange.c \
 	tools/wrap/forall.c \
+	tools/wrap/fortran.c \
 	tools/wrap/lookup.c tools/wrap/lookup.h \
 	tools/wrap/requests.c \
 	tools/wrap/rma.c \

@@ -1,4 +1,5 @@
 /* Memory management. */
+#include "runtime/api/memory.h"
 #include "memheap/heap.h"
 #include "runtime/api/export.h"
 #include "runtime/coll/requests.h"
@@ -53,7 +54,7 @@ static void release(const char *routine, void *block)
     sh_heap_free(&sh_state.heap, routine, block);
 }
 
-static void *resize(const char *routine, void *block, size_t size)
+void *sh_resize(const char *routine, void *block, size_t size)
 {
     if (!block)
         return allocate(routine, size, 0, false);
@@ -94,7 +95,7 @@ SH_API(void *, shmem_align, (size_t alignment, size_t size))
 
 SH_API(void *, shmem_realloc, (void *ptr, size_t size))
 {
-    return resize(SH_ROUTINE, ptr, size);
+    return sh_resize(SH_ROUTINE, ptr, size);
 }
 
 SH_API(void, shmem_free, (void *ptr))
@@ -114,7 +115,7 @@ SH_API(void *, shmemalign, (size_t alignment, size_t size))
 
 SH_API(void *, shrealloc, (void *ptr, size_t size))
 {
-    return resize(SH_ROUTINE, ptr, size);
+    return sh_resize(SH_ROUTINE, ptr, size);
 }
 
 SH_API(void, shfree, (void *ptr))

@@ -1,4 +1,5 @@
 /* Remote memory access. */
+#include "runtime/api/rma.h"
 #include "runtime/api/export.h"
 #include "runtime/transfer.h"
 
@@ -19,19 +20,19 @@ static struct sh_strides strides_of(const char *routine, ptrdiff_t dst, ptrdiff_
     return strides;
 }
 
-static __attribute__((noinline)) void put_blocks(void *dest, const void *source, ptrdiff_t dst,
-                                                 ptrdiff_t sst, size_t bsize, size_t nblocks,
-                                                 int pe, size_t size, struct sh_context *context,
-                                                 const char *routine)
+__attribute__((noinline)) void sh_put_blocks(void *dest, const void *source, ptrdiff_t dst,
+                                             ptrdiff_t sst, size_t bsize, size_t nblocks, int pe,
+                                             size_t size, struct sh_context *context,
+                                             const char *routine)
 {
     sh_put_strided(routine, context, dest, source,
                    strides_of(routine, dst, sst, bsize, nblocks, size), pe);
 }
 
-static __attribute__((noinline)) void get_blocks(void *dest, const void *source, ptrdiff_t dst,
-                                                 ptrdiff_t sst, size_t bsize, size_t nblocks,
-                                                 int pe, size_t size, struct sh_context *context,
-                                                 const char *routine)
+__attribute__((noinline)) void sh_get_blocks(void *dest, const void *source, ptrdiff_t dst,
+                                             ptrdiff_t sst, size_t bsize, size_t nblocks, int pe,
+                                             size_t size, struct sh_context *context,
+                                             const char *routine)
 {
     sh_get_strided(routine, context, dest, source,
                    strides_of(routine, dst, sst, bsize, nblocks, size), pe);
@@ -63,13 +64,13 @@ static __attribute__((noinline)) void get_blocks(void *dest, const void *source,
     SH_API_ON_CONTEXT(T, name##_g, (const T *source, int pe), \
         T value; sh_get_scalar(SH_ROUTINE, context, &value, source, sizeof(T), pe); return value) \
     PUT_AND_GET(name##_put, name##_get, T, sizeof(T)) \
-    STRIDED(name##_iput, name##_ibput, T, sizeof(T), put_blocks) \
-    STRIDED(name##_iget, name##_ibget, T, sizeof(T), get_blocks)
+    STRIDED(name##_iput, name##_ibput, T, sizeof(T), sh_put_blocks) \
+    STRIDED(name##_iget, name##_ibget, T, sizeof(T), sh_get_blocks)
 
 #define SIZED(bits, unused) \
     PUT_AND_GET(put##bits, get##bits, void, bits / 8) \
-    STRIDED(iput##bits, ibput##bits, void, bits / 8, put_blocks) \
-    STRIDED(iget##bits, ibget##bits, void, bits / 8, get_blocks)
+    STRIDED(iput##bits, ibput##bits, void, bits / 8, sh_put_blocks) \
+    STRIDED(iget##bits, ibget##bits, void, bits / 8, sh_get_blocks)
 
 SHMEM_SYMHEAP_RMA_TYPES(TYPED, 0)
 SHMEM_SYMHEAP_RMA_SIZES(SIZED, 0)

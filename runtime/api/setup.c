@@ -53,32 +53,24 @@ SH_API(void, shmem_query_thread, (int *provided))
     *provided = SHMEM_THREAD_MULTIPLE;
 }
 
-/* These stay true after finalize, where programs often print them. */
-SH_INLINE const struct sh_job *job_once_started(const char *routine)
-{
-    if (SH_UNLIKELY(!sh_state.job.npes))
-        sh_die_uninitialized(routine);
-    return &sh_state.job;
-}
-
 SH_API(int, shmem_my_pe, (void))
 {
-    return job_once_started(SH_ROUTINE)->me;
+    return sh_job_once_started(SH_ROUTINE)->me;
 }
 
 SH_API(int, _my_pe, (void))
 {
-    return job_once_started(SH_ROUTINE)->me;
+    return sh_job_once_started(SH_ROUTINE)->me;
 }
 
 SH_API(int, shmem_n_pes, (void))
 {
-    return job_once_started(SH_ROUTINE)->npes;
+    return sh_job_once_started(SH_ROUTINE)->npes;
 }
 
 SH_API(int, _num_pes, (void))
 {
-    return job_once_started(SH_ROUTINE)->npes;
+    return sh_job_once_started(SH_ROUTINE)->npes;
 }
 
 SH_API(int, shmem_pe_accessible, (int pe))

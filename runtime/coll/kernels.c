@@ -43,6 +43,9 @@ INTEGERS(64)
 REALS(VECTOR, float, float)
 REALS(VECTOR, double, double)
 REALS(SCALAR, long_double, long double)
+/* Its loads would fault on the 8-byte alignment of a mailbox, or of a packed COMMON block. */
+typedef sh_real16 loose_real16 __attribute__((aligned(4)));
+REALS(SCALAR, real16, loose_real16)
 /* One version only, so that unlike CPUs cannot differ by a fused multiply-add. */
 SCALAR(prod_complex_float, float _Complex, (a) * (b))
 SCALAR(prod_complex_double, double _Complex, (a) * (b))
@@ -64,6 +67,7 @@ sh_kernel *const sh_kernels[SH_REPRESENTATION_COUNT][SH_OP_COUNT] = {
     [SH_FLOAT] = {ARITHMETIC(float, float)},
     [SH_DOUBLE] = {ARITHMETIC(double, double)},
     [SH_LONG_DOUBLE] = {ARITHMETIC(long_double, long_double)},
+    [SH_REAL16] = {ARITHMETIC(real16, real16)},
     [SH_COMPLEX_FLOAT] = {[SH_OP_sum] = sum_float, [SH_OP_prod] = prod_complex_float},
     [SH_COMPLEX_DOUBLE] = {[SH_OP_sum] = sum_double, [SH_OP_prod] = prod_complex_double},
 };

@@ -4,7 +4,19 @@
 
 #include "base/cpu.h"
 
+#include <float.h>
 #include <stddef.h>
+
+/* Fortran's REAL*16 is long double, except where that is the 80-bit format. */
+#if LDBL_MANT_DIG == 64
+__extension__ typedef __float128 sh_real16;
+#define SH_REAL16_ASSOCIATION \
+    sh_real16:                \
+    SH_REAL16,
+#else
+typedef long double sh_real16;
+#define SH_REAL16_ASSOCIATION
+#endif
 
 /* out[i] = left[i] op right[i] over `bytes` bytes. `out` may be either operand. */
 typedef void sh_kernel(void *out, const void *left, const void *right, size_t bytes);
@@ -33,6 +45,7 @@ enum sh_representation {
     SH_FLOAT,
     SH_DOUBLE,
     SH_LONG_DOUBLE,
+    SH_REAL16,
     SH_COMPLEX_FLOAT,
     SH_COMPLEX_DOUBLE,
     SH_REPRESENTATION_COUNT
@@ -44,6 +57,7 @@ enum sh_representation {
         float: SH_FLOAT,                                                          \
         double: SH_DOUBLE,                                                        \
         long double: SH_LONG_DOUBLE,                                              \
+        SH_REAL16_ASSOCIATION                                                     \
         float _Complex: SH_COMPLEX_FLOAT,                                         \
         double _Complex: SH_COMPLEX_DOUBLE,                                       \
         default: ((double)(type)-1 < 0 ? SH_INT8 : SH_UINT8) + __builtin_ctz(sizeof(type)))

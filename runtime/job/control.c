@@ -4,6 +4,7 @@
 #include "base/range.h"
 #include "base/sleepers.h"
 #include "runtime/coll/team.h"
+#include "runtime/lock.h"
 #include "runtime/transfer.h"
 
 #include <linux/futex.h>
@@ -25,9 +26,21 @@ static size_t head_bytes(int npes)
     return whole_pages(sizeof(struct sh_control) + sh_sleepers_bytes(npes));
 }
 
+static size_t spare_place_bytes(void)
+{
+    return whole_pages(SH_SPARE_PLACES * sizeof(uint32_t));
+}
+
 size_t sh_control_bytes(int npes)
 {
-    return head_bytes(npes) + tool_bytes(npes) + whole_pages(sh_teams_control_bytes(npes));
+    return head_bytes(npes) + tool_bytes(npes) + whole_pages(sh_teams_control_bytes(npes)) +
+           spare_place_bytes();
+}
+
+uint32_t *sh_control_spare_places(void)
+{
+    char *end = (char *)sh_control() + sh_control_bytes(sh_state.job.npes);
+    return (uint32_t *)(end - spare_place_bytes());
 }
 
 void *sh_control_tool_area(size_t *bytes)

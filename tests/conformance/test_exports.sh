@@ -15,9 +15,10 @@ readonly PRIVATE='shmem_symheap_(map|views|stores|announce)|symheap_tool_interfa
 '__register_atfork|pthread_atfork'
 LIBRARY=$STAGE/lib/libshmem.so
 
-# Version nodes are listed as absolute symbols.
+# Version nodes are listed as absolute symbols. Fortran's names end in _, and have their own test.
 exported() {
-    nm -D --defined-only "$LIBRARY" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort
+    nm -D --defined-only "$LIBRARY" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' |
+        grep -v '_$' | sort
 }
 
 routines() {

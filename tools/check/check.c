@@ -148,8 +148,8 @@ static void check_awaited(const struct sh_call *call)
 
 static void check_lock(const struct sh_call *call)
 {
-    sh_check_words(call, (struct sh_argument_range){"lock", call->dest, sizeof(long)},
-                   sizeof(long));
+    size_t size = sh_call_sync_word(call);
+    sh_check_words(call, (struct sh_argument_range){"lock", call->dest, size}, size);
     const void *taken_at = sh_locks_taken_at(call->dest);
     if (call->routine->kind == SH_CALL_CLEAR_LOCK && !taken_at)
         sh_misuse(call, "this PE does not hold the lock; only the PE that set it may clear it");

@@ -137,7 +137,7 @@ static void check_buffers(const struct sh_call *call, const struct sh_handle *gr
     if (group->members.size == 1) /* it uses neither pSync nor pWrk */
         return;
     struct sh_argument_range psync = {"pSync", details->psync,
-                                      details->psync_length * sizeof(long)};
+                                      details->psync_length * sh_call_sync_word(call)};
     sh_check_disjoint(call, dest, psync);
     if (details->work && call->count) {
         struct sh_argument_range work = {"pWrk", details->work,
@@ -164,16 +164,20 @@ static void check_psync(const struct sh_call *call)
 {
     const struct sh_details *details = call->details;
     struct sh_argument_range psync = {"pSync", details->psync,
-                                      details->psync_length * sizeof(long)};
-    sh_check_words(call, psync, sizeof(long));
+                                      details->psync_length * sh_call_sync_word(call)};
+    sh_check_words(call, psync, sh_call_sync_word(call));
+    bool is_fortran = call->routine->is_fortran;
     for (size_t i = 0; i < details->psync_length; i++) {
-        long value = __atomic_load_n(&details->psync[i], __ATOMIC_RELAXED);
+        long value = is_fortran
+                         ? __atomic_load_n((const int32_t *)psync.start + i, __ATOMIC_RELAXED)
+                         : __atomic_load_n((const long *)psync.start + i, __ATOMIC_RELAXED);
         if (value != SHMEM_SYNC_VALUE)
             sh_misuse(
                 call,
-                "pSync[%zu] is %ld; set all %zu elements to SHMEM_SYNC_VALUE before the first "
+                "pSync%c%zu%c is %ld; set all %zu elements to SHMEM_SYNC_VALUE before the first "
                 "use",
-                i, value, details->psync_length);
+                is_fortran ? '(' : '[', i + is_fortran, is_fortran ? ')' : ']', value,
+                details->psync_length);
     }
 }
 

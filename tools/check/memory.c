@@ -78,10 +78,10 @@ void sh_check_symmetric_slowly(const struct sh_call *call, const char *name, con
         const struct sh_view *view = &runtime->space->own[place.segment];
         remember(generation, (struct sh_checked_range){(uintptr_t)view->base, view->size});
     } else if (!runtime->is_constant(start, bytes)) {
-        sh_misuse(call,
-                  "the %zu bytes at %s are not symmetric; use a global or static variable, or "
-                  "memory from shmem_malloc",
-                  bytes, name);
+        sh_misuse(call, "the %zu bytes at %s are not symmetric; use %s", bytes, name,
+                  call->routine->is_fortran
+                      ? "a variable in COMMON or with SAVE, or memory from shpalloc"
+                      : "a global or static variable, or memory from shmem_malloc");
     }
 }
 

@@ -55,6 +55,7 @@ struct sh_routine {
     unsigned element_size;
     bool is_on_word;     /* p, g or an atomic without a buffer for its result */
     bool starts_request; /* the non-blocking form of its kind */
+    bool is_fortran;
     const char *name;
     const char *parameters; /* "(dest, source, nelems, pe)" */
     const char *operation;  /* a collective's name without its type; aliases share it */
@@ -64,7 +65,7 @@ struct sh_routine {
 struct sh_details {
     shmem_team_t team, other_team;
     long start, stride, size; /* of an active set, with the stride's logarithm, or of a split */
-    const long *psync;
+    const void *psync;
     size_t psync_length; /* nonzero for an active set */
     const void *work;
 
@@ -116,6 +117,12 @@ SH_INLINE size_t sh_call_bytes(const struct sh_call *call)
     size_t bytes = sh_times(call->count, call->routine->element_size);
     const struct sh_details *details = call->details;
     return details && details->dest_stride ? sh_times(bytes, details->block) : bytes;
+}
+
+/* The size of a lock, and of an element of pSync. */
+SH_INLINE size_t sh_call_sync_word(const struct sh_call *call)
+{
+    return call->routine->is_fortran ? sizeof(int32_t) : sizeof(long);
 }
 
 SH_INLINE size_t sh_call_allocates(const struct sh_call *call)

@@ -45,7 +45,7 @@ static void add_value(struct sh_text *text, const struct sh_call *call, const ch
         const char *names;
         const void *value;
     } addresses[] = {{"dest ivar ivars lock", call->dest},
-                     {"source ptr", call->source},
+                     {"source ptr addr", call->source},
                      {"sig_addr", details->signal ? details->signal : call->dest},
                      {"fetch", details->fetch},
                      {"sent_bytes", details->sent_bytes},
@@ -57,7 +57,7 @@ static void add_value(struct sh_text *text, const struct sh_call *call, const ch
     const struct {
         const char *names;
         long value;
-    } numbers[] = {{"nelems nblocks nreduce count npes", (long)call->count},
+    } numbers[] = {{"nelems nblocks nreduce count npes length", (long)call->count},
                    {"pe PE_root", call->pe},
                    {"dst", details->dest_stride},
                    {"sst", details->source_stride},

@@ -169,6 +169,9 @@ static bool add_variable(struct sh_text *text, const struct link_map *object, ui
         module ? dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL) : NULL;
     bool found = name && offset < symbol.st_size;
     if (found) {
+        const char *in_module = strstr(name, "_MOD_"); /* gfortran's "__grid_MOD_flag" */
+        if (in_module && strncmp(name, "__", 2) == 0)
+            name = in_module + strlen("_MOD_");
         /* GCC calls a function's static "flag.2", and Clang "main.flag". */
         const char *dot = strrchr(name, '.');
         size_t length = dot && dot[1] >= '0' && dot[1] <= '9' ? (size_t)(dot - name) : strlen(name);

@@ -22,7 +22,7 @@ void *sh_lookup_symbol(const char *name)
 void sh_lookup_routine(struct sh_routine *routine)
 {
     char twin[96];
-    snprintf(twin, sizeof twin, "p%s", routine->name);
+    snprintf(twin, sizeof twin, routine->is_fortran ? "%s_" : "p%s", routine->name);
     void *symbol = sh_lookup_symbol(twin);
     if (!symbol)
         sh_die(routine->name, "libshmem-tools finds no %s; link the program with Symheap", twin);
