@@ -114,7 +114,7 @@ check "every released symbol is still exported, and a lost one would be noticed"
 
 manual_pages() {
     local command option
-    for command in oshrun oshcc oshc++; do
+    for command in oshrun oshcc oshc++ oshfort; do
         for option in $("$command" --help | grep -oE '(^ +|, )--?[a-zA-Z][a-z:-]*' | tr -d ,); do
             sed 's/\\-/-/g' "$STAGE/share/man/man1/$command.1" | grep -qF -e "$option" ||
                 fail "$command.1 lacks $option"
