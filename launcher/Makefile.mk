@@ -24,6 +24,7 @@ launcher_oshrun_SOURCES = \
 	launcher/server.c launcher/server.h \
 	launcher/sink.c launcher/sink.h \
 	launcher/spawn.c launcher/spawn.h \
+	launcher/spool.c launcher/spool.h \
 	launcher/supervisor.c launcher/supervisor.h \
 	launcher/support.c launcher/support.h \
 	launcher/topology.c launcher/topology.h

@@ -26,6 +26,11 @@ static char **find(const struct words *environment, const char *name)
     return NULL;
 }
 
+bool environment_has(const struct words *environment, const char *name)
+{
+    return find(environment, name) != NULL;
+}
+
 void environment_set(struct words *environment, const char *assignment)
 {
     char **entry = find(environment, assignment);

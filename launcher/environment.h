@@ -4,6 +4,7 @@
 
 #include "launcher/options.h"
 
+bool environment_has(const struct words *environment, const char *name);
 /* Sets one NAME=VALUE in a list of them. */
 void environment_set(struct words *environment, const char *assignment);
 /* Sets each NAME=VALUE of `exports`, and each NAME that has a value in oshrun's environment. */

@@ -273,6 +273,16 @@ static int *count_pes(const struct host_list *hosts, const struct host_load *loa
     return counts;
 }
 
+void hosts_make_room(struct host_list *hosts, int npes)
+{
+    if (hosts->count == 0 || npes <= hosts_total_slots(hosts))
+        return;
+    int *counts = count_pes(hosts, &(struct host_load){.npes = npes});
+    for (int i = 0; i < hosts->count; i++)
+        hosts->items[i]->slots = counts[i];
+    free(counts);
+}
+
 void hosts_warn_of_excess(const struct host_list *hosts, const struct host_load *load)
 {
     if (!hosts_total_max_slots(hosts))

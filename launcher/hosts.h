@@ -33,6 +33,9 @@ struct host_load {
     bool takes_turns; /* the hosts get one PE at a time */
 };
 
+/* Raises the slots until they hold `npes`, as prterun would overfill them. */
+void hosts_make_room(struct host_list *hosts, int npes);
+
 /* Warns if a host gets more PEs than its max_slots. */
 void hosts_warn_of_excess(const struct host_list *hosts, const struct host_load *load);
 

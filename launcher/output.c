@@ -3,6 +3,7 @@
 #include "launcher/guard.h"
 #include "launcher/prterun_tags.h"
 #include "launcher/sink.h"
+#include "launcher/spool.h"
 #include "launcher/support.h"
 
 #include <errno.h>
@@ -15,14 +16,12 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum {
-    READ_SIZE = 64 << 10,
-    PROMPT_DELAY_MS = 200, /* a terminal is shown an unfinished line after this much silence */
-};
+enum { PROMPT_DELAY_MS = 200 }; /* a terminal is shown an unfinished line after this silence */
 
 struct source {
     int fd;
     struct origin origin;
+    struct spool *spool; /* of prterun's output only */
 };
 
 static struct source *sources;
@@ -63,13 +62,13 @@ int output_open(struct origin origin)
         return -1;
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     sources = resize(sources, source_count + 1, sizeof *sources);
-    sources[source_count++] = (struct source){ends[0], origin};
+    sources[source_count++] = (struct source){.fd = ends[0], .origin = origin};
     return ends[1];
 }
 
 static void close_source(struct source *source)
 {
-    if (source->origin.pe == NO_PE)
+    if (source->spool)
         prterun_tags_flush(source->origin.fd);
     lines_flush(source->origin);
     close(source->fd);
@@ -79,16 +78,22 @@ static void close_source(struct source *source)
 /* Returns whether there may be more to read at once. */
 static bool copy_some(struct source *source)
 {
-    static char bytes[READ_SIZE];
-    ssize_t got = read(source->fd, bytes, sizeof bytes);
+    static bool has_lost_reader;
+    static char bytes[SPOOL_PIECE_SIZE];
+    ssize_t got =
+        source->spool ? spool_take(source->spool, bytes) : read(source->fd, bytes, sizeof bytes);
     if (got < 0 && errno == EAGAIN)
         return false;
-    bool goes_on = got > 0 && (source->origin.pe == NO_PE
-                                   ? prterun_tags_sort(source->origin.fd, bytes, (size_t)got)
-                                   : lines_add(source->origin, bytes, (size_t)got));
-    if (!goes_on)
+    if (got > 0 && source->spool) {
+        /* A closed pipe would leave prterun stuck, so the job is ended as if by a signal. */
+        if (!prterun_tags_sort(source->origin.fd, bytes, (size_t)got) && !has_lost_reader) {
+            has_lost_reader = true;
+            kill(getpid(), SIGTERM);
+        }
+    } else if (got <= 0 || !lines_add(source->origin, bytes, (size_t)got)) {
         close_source(source);
-    return goes_on;
+    }
+    return source->fd >= 0;
 }
 
 /* Returns false once told to finish. */
@@ -126,6 +131,10 @@ static void *copy_output(void *unused)
 
 void output_start(void)
 {
+    for (size_t i = 0; i < source_count; i++) {
+        if (sources[i].origin.pe == NO_PE)
+            sources[i].spool = spool_start(sources[i].fd, &sources[i].fd);
+    }
     errno = pthread_create(&copier, NULL, copy_output, NULL);
     if (errno)
         quit(EXIT_FAILURE, "cannot start a thread: %m; see ulimit -u");
@@ -175,6 +184,10 @@ bool output_finish(const sigset_t *watched, bool was_signalled)
     if (was_signalled)
         limit_stalls();
     heed_late_signals(watched);
+    for (size_t i = 0; i < source_count; i++) {
+        if (sources[i].spool)
+            spool_stop(sources[i].spool);
+    }
     eventfd_write(finish_fd, 1);
     pthread_join(copier, NULL);
     return lines_finish();

@@ -15,8 +15,22 @@
 #include <string.h>
 #include <unistd.h>
 
+/* prterun gives the first program's variables to every program. */
+static void undo_exports(struct words *command, struct words *environment,
+                         const struct words *exports)
+{
+    for (size_t i = 0; i < exports->count; i++) {
+        char *name = format_text("%.*s", (int)strcspn(exports->items[i], "="), exports->items[i]);
+        if (!environment_has(environment, name) && getenv(name))
+            words_add_format(environment, "%s=%s", name, getenv(name));
+        else if (!environment_has(environment, name))
+            words_add_pair(command, "--unset-env", name);
+        free(name);
+    }
+}
+
 static void add_exports(struct words *command, const struct words *of_job,
-                        const struct program *program)
+                        const struct program *program, const struct program *first)
 {
     /* On remote hosts only, prterun puts its own libraries first in LD_LIBRARY_PATH. PEs would
      * then load different versions of UCX, and could not read each other's keys. */
@@ -30,6 +44,7 @@ static void add_exports(struct words *command, const struct words *of_job,
     }
     environment_export(&environment, of_job);
     environment_export(&environment, &program->exports);
+    undo_exports(command, &environment, &first->exports);
     for (size_t i = 0; i < environment.count; i++)
         words_add_pair(command, "-x", environment.items[i]);
     words_free(&environment);
@@ -52,7 +67,7 @@ static struct words build_command(struct options *options, const struct words *o
         const struct program *program = &options->programs[i];
         if (i > 0)
             words_add(&command, ":");
-        add_exports(&command, of_job, program);
+        add_exports(&command, of_job, program, options->programs);
         if (program->directory)
             words_add_pair(&command, "--wdir", program->directory);
         if (program->npes) {
@@ -85,14 +100,9 @@ static void print_quoted(const char *word)
     putchar('\'');
 }
 
-static bool needs_relay(const struct options *options)
-{
-    return options->timeout || output_is_styled(&options->output);
-}
-
 static _Noreturn void show(struct words *command, const struct options *options)
 {
-    if (needs_relay(options))
+    if (options->timeout || output_is_styled(&options->output))
         warn_that(
             "oshrun itself sees to --timeout and the output options, so this command lacks them");
     for (size_t i = 0; i < command->count; i++) {
@@ -117,7 +127,7 @@ void hand_over_if_needed(struct options *options)
     words_free(&of_job);
     if (options->show)
         show(&command, options);
-    if (needs_relay(options))
+    if (relay_is_needed(options))
         relay_start(options, prterun_count_pes(options));
     setenv("HWLOC_COMPONENTS", "-gl", 0); /* that plugin dials X11 displays, and can hang on one */
     if (patience)

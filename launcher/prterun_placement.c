@@ -8,6 +8,11 @@ static bool maps_to_parts(const struct policy *policy)
     return policy->map == MAP_LEVEL && policy->map_level != LEVEL_HOST;
 }
 
+static bool deals_to_parts(const struct policy *policy)
+{
+    return maps_to_parts(policy) && !policy->pes_per_part;
+}
+
 /* `per_host` is 0 for as many as each has slots. */
 static int capacity(const struct host_list *hosts, int per_host)
 {
@@ -20,8 +25,7 @@ int prterun_count_pes(const struct options *options)
     const struct policy *policy = &options->policy;
     if (options->programs[0].npes)
         return options_total_pes(options);
-    if (policy->prterun_words.count || (policy->pes_per_part && maps_to_parts(policy)) ||
-        (!policy->pes_per_part && policy->cpus_per_pe))
+    if (policy->prterun_words.count || (policy->pes_per_part && maps_to_parts(policy)))
         return 0;
     return capacity(&options->hosts, policy->pes_per_part);
 }
@@ -79,13 +83,30 @@ static void warn_of_excess(const struct options *options)
 }
 
 /* No flag is needed to run more PEs than slots or cores. But once allowed to, prterun starts a
- * later program on a host that an earlier one has filled. */
+ * later program on a host that an earlier one has filled, and deals all PEs to the first host's
+ * parts. */
 static bool may_oversubscribe(const struct options *options)
 {
-    return options->program_count == 1 || options->policy.pes_per_part ||
-           options->policy.allows_oversubscription ||
+    const struct policy *policy = &options->policy;
+    if (deals_to_parts(policy))
+        return !options->hosts.count && policy->allows_oversubscription;
+    return options->program_count == 1 || policy->pes_per_part || policy->allows_oversubscription ||
            (options->hosts.count &&
             options_total_pes(options) > hosts_total_slots(&options->hosts));
+}
+
+static void fit_pes_to_slots(struct options *options)
+{
+    const struct policy *policy = &options->policy;
+    int *npes = &options->programs[0].npes, slots = hosts_total_slots(&options->hosts);
+    if (!*npes && slots && policy->cpus_per_pe && !policy->pes_per_part)
+        *npes = slots > policy->cpus_per_pe ? slots / policy->cpus_per_pe : 1;
+    if (deals_to_parts(policy) && !policy->forbids_oversubscription)
+        hosts_make_room(&options->hosts, options_total_pes(options));
+    if (maps_to_parts(policy) && policy->pes_per_part &&
+        options_total_pes(options) % policy->pes_per_part)
+        warn_that("--map-by %s: prterun may fail unless -np is a multiple of %d", policy->map_text,
+                  policy->pes_per_part);
 }
 
 static void add_policy_name(struct words *fields, const struct policy *policy)
@@ -149,6 +170,7 @@ void prterun_add_placement(struct words *command, struct options *options)
 {
     if (options->pes_per_host)
         apply_pes_per_host(options);
+    fit_pes_to_slots(options);
     warn_of_excess(options);
     add_map_by(command, options);
     if (options->policy.rank != RANK_DEFAULT)

@@ -2,7 +2,7 @@
 
 #include "launcher/guard.h"
 #include "launcher/output.h"
-#include "launcher/sink.h"
+#include "launcher/spool.h"
 
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -10,8 +10,11 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Told to end the job, prterun has this long, and longer while its output is still being read. */
+/* Told to end the job, prterun has this long, and longer while it still passes on output. */
 enum { ENDING_GRACE_MS = 5000 };
+
+/* prterun says nothing when a host lacks the directory of --wdir. */
+enum { PRTERUN_STATUS_NO_DIRECTORY = 181 };
 
 struct relay {
     pid_t prterun;
@@ -28,7 +31,7 @@ static bool is_ending(const struct relay *relay)
 static void start_grace(struct relay *relay)
 {
     relay->deadline_ms = now_ms() + ENDING_GRACE_MS;
-    relay->progress = sink_progress();
+    relay->progress = spool_progress();
 }
 
 static void take_signal(struct relay *relay, int signal, int code)
@@ -50,7 +53,7 @@ static void meet_deadline(struct relay *relay)
     if (!is_ending(relay)) {
         relay->has_timed_out = true;
         kill(relay->prterun, SIGTERM);
-    } else if (relay->progress == sink_progress()) {
+    } else if (relay->progress == spool_progress()) {
         kill(relay->prterun, SIGKILL); /* its daemons notice, and end their PEs */
     }
     start_grace(relay);
@@ -81,6 +84,20 @@ static int wait_for_prterun(struct relay *relay, const sigset_t *watched)
     }
 }
 
+static bool has_directory(const struct options *options)
+{
+    for (int i = 0; i < options->program_count; i++) {
+        if (options->programs[i].directory)
+            return true;
+    }
+    return false;
+}
+
+bool relay_is_needed(const struct options *options)
+{
+    return options->timeout || output_is_styled(&options->output) || has_directory(options);
+}
+
 static int supervise_prterun(pid_t prterun, const struct options *options, const sigset_t *watched)
 {
     struct relay relay = {.prterun = prterun, .deadline_ms = options_deadline_ms(options)};
@@ -96,8 +113,14 @@ static int supervise_prterun(pid_t prterun, const struct options *options, const
         complain(TIMEOUT_MESSAGE, options->timeout);
         return STATUS_TIMED_OUT;
     }
+    if (status != 0 && lines_reader_left())
+        return STATUS_SIGNALLED + SIGPIPE;
     if (WIFSIGNALED(status))
         return STATUS_SIGNALLED + WTERMSIG(status);
+    if (WEXITSTATUS(status) == PRTERUN_STATUS_NO_DIRECTORY && has_directory(options))
+        complain("prterun's status %d means that a host lacks the directory of --wdir; make it on "
+                 "every host",
+                 PRTERUN_STATUS_NO_DIRECTORY);
     return WEXITSTATUS(status) == 0 && !complete ? EXIT_FAILURE : WEXITSTATUS(status);
 }
 

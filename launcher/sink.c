@@ -9,7 +9,6 @@
 enum { STALL_SECONDS = 3 };
 
 static atomic_bool stalls_are_limited;
-static atomic_ulong progress;
 
 int sink_write(int fd, const char *bytes, size_t size)
 {
@@ -20,7 +19,6 @@ int sink_write(int fd, const char *bytes, size_t size)
         if (written >= 0) {
             if (is_timed)
                 alarm(STALL_SECONDS);
-            atomic_fetch_add(&progress, 1);
             bytes += written;
             size -= (size_t)written;
         } else if (errno == EAGAIN) {
@@ -30,11 +28,6 @@ int sink_write(int fd, const char *bytes, size_t size)
         }
     }
     return 0;
-}
-
-unsigned long sink_progress(void)
-{
-    return atomic_load(&progress);
 }
 
 bool sink_limit_stalls(void)

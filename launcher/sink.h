@@ -8,9 +8,6 @@
 /* Returns 0, or the errno that stopped it. */
 int sink_write(int fd, const char *bytes, size_t size);
 
-/* Grows whenever any sink takes something. Any thread may ask. */
-unsigned long sink_progress(void);
-
 /* From now on, SIGALRM ends this process if no sink takes anything for a few seconds. Returns false
  * if that was so already. A signal handler may call it. */
 bool sink_limit_stalls(void);

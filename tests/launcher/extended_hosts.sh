@@ -56,6 +56,21 @@ signalled() {
 check "SIGTERM ends a tagged job on every host" on_hosts signalled TERM 143
 check "so does SIGKILL" on_hosts signalled KILL 137
 
+closed_reader() {
+    launch -l sh -c 'while echo y; do sleep 0.01; done' | head -n 1
+    [[ ${PIPESTATUS[0]} == 141 ]] || fail "expected status 141"
+    is_idle
+}
+check "a reader that leaves ends a tagged job" on_hosts closed_reader
+
+missing_directory() {
+    "$HOSTS" exec node1 mkdir /run/only-here
+    capture launch --wdir /run/only-here true
+    expect_failure
+    expect_err 'a host lacks the directory of --wdir'
+}
+check "a directory that one host lacks is reported" on_hosts missing_directory
+
 where='echo $(uname -n) $(sed -n "s/^Cpus_allowed_list://p" /proc/self/status)'
 
 # placed_alike OPTION...: each host binds its one PE as a job of one host would.
@@ -78,6 +93,12 @@ placement() {
     placed_alike --cpus-per-proc 1
 }
 check "PEs are bound across hosts as on one" on_hosts placement
+
+more_than_slots() {
+    capture launch -np 6 --map-by socket uname -n
+    expect_lines node{1,2}{,,}
+}
+check "PEs beyond the slots are spread over the hosts when mapped by socket" on_hosts more_than_slots
 
 max_slots() {
     printf 'node1 slots=1\nnode2 slots=1 max_slots=1\n' >hosts

@@ -18,10 +18,10 @@ tags() {
 whole_tagged_lines() {
     launch -np 4 -l bash -c 'printf -v part %3000s ""; part=${part// /$PMIX_RANK}
         for _ in {1..50}; do printf $part; echo $part >&2; printf $part; echo $part; done
-        head -c 3000000 /dev/zero | tr "\0" $PMIX_RANK' >out 2>&1
-    [[ $(awk '{ rest = $2; gsub(substr($1, 2, 1) "+", "", rest); print $1, length($2), rest }' out |
+        head -c 3000000 /dev/zero | tr "\0" $PMIX_RANK' >out 2>err
+    [[ $(awk '{ rest = $2; gsub(substr($1, 2, 1) "+", "", rest); print $1, length($2), rest }' out err |
         sort | uniq -c | xargs) == "$(printf '50 [%s] 3000 1 [%s] 3000000 50 [%s] 9000\n' \
-        0 0 0 1 1 1 2 2 2 3 3 3 | xargs)" ]] || fail "lines were torn: $(cut -c -60 out | uniq -c)"
+        0 0 0 1 1 1 2 2 2 3 3 3 | xargs)" ]] || fail "lines were torn"
 }
 
 # The last PE writes more than the pipes hold, while the reader has yet to start.
@@ -47,11 +47,13 @@ output_files() {
 # time_limit SECONDS: long enough for the PEs to start.
 time_limit() {
     local pid
-    capture launch -np 2 --timeout "$1" sh -c 'trap "" TERM; sleep 60 & echo $$ $!; wait'
-    expect_status 110
-    expect_err "^oshrun: the job was ended by --timeout $1$"
-    [[ $(wc -w <<<"$OUT") == 4 ]] || fail "expected the output of both PEs"
-    for pid in $OUT; do is_gone "$pid" || fail "process $pid is left"; done
+    : >out
+    launch -np 2 --timeout "$1" -l sh -c 'trap "" TERM; sleep 60 & printf "%s\n" $$ $! >>out
+        seq 5000; wait' 2>err | { await has_lines 4 . && await is_gone "$(head -n 1 out)" && cat; } >taken
+    [[ ${PIPESTATUS[0]} == 110 ]] || fail "expected status 110: $(<err)"
+    grep -x "oshrun: the job was ended by --timeout $1" err
+    [[ $(wc -l <taken) == 10000 ]] || fail "output was lost while the reader waited"
+    while read -r pid; do is_gone "$pid" || fail "process $pid is left"; done <out
     capture launch -np 2 -timeout=600 sh -c 'exit 7'
     expect_status 7
 }

@@ -138,18 +138,21 @@ translated() {
 for_prterun() {
     local more=:oversubscribe shared=:overload-allowed
     stand_in
-    translated '--bind-to socket' "--map-by package$more --bind-to package$shared"
-    translated '--bind-to hwthread' "--map-by core:hwtcpus$more --bind-to hwthread"
+    translated '--bind-to socket' "--map-by package --bind-to package$shared"
+    translated '--bind-to hwthread' '--map-by core:hwtcpus --bind-to hwthread'
     translated '--map-by ppr:2:Socket' "ppr:2:package$more --bind-to package$shared"
-    translated '--map-by core --bind-to numa' "--map-by slot$more --bind-to numa$shared"
+    translated '--map-by core --bind-to numa' "--map-by slot --bind-to numa$shared"
     translated '--map-by core:pe=2,span' "--map-by slot:PE=2:span$more --bind-to core"
     translated '-N 2 --cpus-per-proc 3' "--map-by ppr:2:node:PE=3$more --bind-to core"
-    translated '-N 2 --map-by numa' "numa$more --bind-to numa$shared --host a:2,b:2"
+    translated '-N 2 --map-by numa' "numa --bind-to numa$shared --host a:2,b:2"
+    translated '-np 11 --map-by numa:oversubscribe' "numa --bind-to numa$shared --host a:6,b:5"
+    translated '--cpus-per-proc 4' '-np 2'
     translated '--map-by pe-list=0,2:ordered' "--map-by pe-list=0,2:ordered$more"
     translated '--map-by node:nooversubscribe --rank-by core' 'node:nooversubscribe --rank-by fill'
     translated '--display-map --report-bindings' '--display map,bind'
     translated '--bind-to auto' '--bind-to none' 'unbound across hosts'
     translated '-N 2 --map-by ppr:1:numa' "ppr:2:node$more --bind-to none" 'no effect beside -N'
+    translated '-np 3 --map-by ppr:2:numa' ppr:2:numa$more 'multiple of 2'
     refused 2 'need more than these 2 hosts' --host a,b -N 2 -np 5 ./program
 }
 check "prterun is given each policy in a form that it takes" for_prterun
