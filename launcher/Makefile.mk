@@ -5,6 +5,7 @@ launcher_oshrun_SOURCES = \
 	launcher/environment.c launcher/environment.h \
 	launcher/flux.c launcher/flux.h \
 	launcher/guard.c launcher/guard.h \
+	launcher/host_syntax.c launcher/host_syntax.h \
 	launcher/hosts.c launcher/hosts.h \
 	launcher/inherited.c launcher/inherited.h \
 	launcher/lines.c launcher/lines.h \
@@ -15,6 +16,7 @@ launcher_oshrun_SOURCES = \
 	launcher/output_style.h \
 	launcher/pe_files.c launcher/pe_files.h \
 	launcher/placement.c launcher/placement.h \
+	launcher/placement_report.c launcher/placement_report.h \
 	launcher/policy.c launcher/policy.h \
 	launcher/prterun.c launcher/prterun.h \
 	launcher/prterun_hosts.c launcher/prterun_hosts.h \
@@ -27,7 +29,8 @@ launcher_oshrun_SOURCES = \
 	launcher/spool.c launcher/spool.h \
 	launcher/supervisor.c launcher/supervisor.h \
 	launcher/support.c launcher/support.h \
-	launcher/topology.c launcher/topology.h
+	launcher/topology.c launcher/topology.h \
+	launcher/usage.c launcher/usage.h
 OSHRUN_PATHS = \
 	-DSH_BIN_TO_PKGLIB='"$(call relative_path,$(bindir),$(pkglibdir))"' \
 	-DSH_BIN_TO_PKGDATA='"$(call relative_path,$(bindir),$(pkgdatadir))"'

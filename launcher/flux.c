@@ -1,5 +1,6 @@
 #include "launcher/flux.h"
 
+#include "launcher/host_syntax.h"
 #include "launcher/support.h"
 
 #include <ctype.h>

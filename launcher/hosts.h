@@ -1,4 +1,4 @@
-/* Which hosts a job is to run on. A mistake in a list or a file ends oshrun. */
+/* Which hosts a job is to run on. */
 #ifndef SH_LAUNCHER_HOSTS_H
 #define SH_LAUNCHER_HOSTS_H
 
@@ -16,12 +16,8 @@ struct host_list {
     void *by_name; /* a tree of tsearch's */
 };
 
-/* "a", "a:4", "[fd00::1]:4" or "a slots=4", or nothing at all. `place` is for messages. */
-void hosts_add_entry(struct host_list *hosts, char *entry, const char *place);
-/* "a,b:4" */
-void hosts_add_list(struct host_list *hosts, char *text);
-/* An entry on each line, with comments after '#'. */
-void hosts_add_file(struct host_list *hosts, const char *path);
+/* Copies the name, in lower case. A host that is in the list already gains the slots. */
+void hosts_add(struct host_list *hosts, struct host mention);
 
 int hosts_total_slots(const struct host_list *hosts);
 int hosts_total_max_slots(const struct host_list *hosts);

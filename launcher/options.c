@@ -3,6 +3,8 @@
 #include "config.h"
 
 #include "base/settings.h"
+#include "launcher/host_syntax.h"
+#include "launcher/usage.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -11,51 +13,6 @@
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
-
-static const char usage[] =
-    "Usage: oshrun [OPTION]... PROGRAM [ARGUMENT]... [: -np N PROGRAM [ARGUMENT]...]...\n"
-    "Runs an OpenSHMEM program.\n"
-    "\n"
-    "  -np N, -n N             start N PEs; the default is one for each core, or slot\n"
-    "  -x NAME[=VALUE]         give the PEs this environment variable\n"
-    "  -genv NAME VALUE        the same\n"
-    "  -env NAME VALUE         the same, for one program\n"
-    "  --wdir DIRECTORY        run the program there\n"
-    "  --timeout SECONDS       end the job after this long, with status 110\n"
-    "\n"
-    "Placement, where PART is hwthread, core, l1cache, l2cache, l3cache, numa or socket:\n"
-    "  --bind-to auto|none|PART\n"
-    "                          auto shares the cores out among the PEs, if there are enough\n"
-    "  --map-by slot|node|PART|ppr:N:PART|ppr:N:node[:PE=N]\n"
-    "                          deal the PEs out to these; ppr puts N on each\n"
-    "  --rank-by slot|node|fill|span\n"
-    "                          number the PEs in this order\n"
-    "  --cpus-per-proc N       bind each PE to N cores\n"
-    "  --report-bindings, --display-map\n"
-    "                          say where each PE runs\n"
-    "\n"
-    "Output:\n"
-    "  --tag-output, -l        start each line with its PE, as Open MPI or Hydra does\n"
-    "  --timestamp-output      start each line with the time\n"
-    "  --output-filename DIRECTORY[:nocopy]\n"
-    "                          write DIRECTORY/1/rank.N/stdout and stderr for each PE\n"
-    "\n"
-    "Finding faults:\n"
-    "  --check                 stop at the first misuse of the interface\n"
-    "  --hang-timeout SECONDS  when a PE is blocked this long, say where each is, and stop\n"
-    "  --profile FILE.html     write a profile of the communication\n"
-    "\n"
-    "Several hosts, through prterun:\n"
-    "  -H, --host HOST[:SLOTS],...\n"
-    "  -f, --hostfile FILE     a line for each host: HOST [slots=N]\n"
-    "  -N N                    put N PEs on each host\n"
-    "  --prtemca NAME VALUE    set a parameter of prterun\n"
-    "  --show                  print the prterun command instead of running it\n"
-    "\n"
-    "  -h, --help              print this text\n"
-    "  -V, --version           print the version\n"
-    "\n"
-    "Example: oshrun -np 4 ./hello\n";
 
 static struct program *current_program(struct options *options)
 {
@@ -182,6 +139,12 @@ static void take_hwthread_cpus(struct options *options, char **values)
 {
     (void)values;
     options->policy.cpus_are_hwthreads = true;
+}
+
+static void take_oversubscribe(struct options *options, char **values)
+{
+    (void)values;
+    options->policy.allows_oversubscription = true;
 }
 
 static void take_report_bindings(struct options *options, char **values)
@@ -349,7 +312,7 @@ static const struct option_kind {
     {"hang-timeout", 1, take_hang_timeout, PLAIN},
     {"profile", 1, take_profile, PLAIN},
     {"show", 0, take_show, PLAIN},
-    {"oversubscribe", 0, NULL, PLAIN},
+    {"oversubscribe", 0, take_oversubscribe, PLAIN},
     {"allow-run-as-root", 0, NULL, PLAIN},
     {"help", 0, take_help, PLAIN},
     {"h", 0, take_help, PLAIN},

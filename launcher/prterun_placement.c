@@ -90,9 +90,10 @@ static bool may_oversubscribe(const struct options *options)
     const struct policy *policy = &options->policy;
     if (deals_to_parts(policy))
         return !options->hosts.count && policy->allows_oversubscription;
-    return options->program_count == 1 || policy->pes_per_part || policy->allows_oversubscription ||
-           (options->hosts.count &&
-            options_total_pes(options) > hosts_total_slots(&options->hosts));
+    if (options->program_count == 1 || policy->pes_per_part)
+        return true;
+    return options->hosts.count ? options_total_pes(options) > hosts_total_slots(&options->hosts)
+                                : policy->allows_oversubscription;
 }
 
 static void fit_pes_to_slots(struct options *options)

@@ -4,6 +4,7 @@
 #include "launcher/inherited.h"
 #include "launcher/output.h"
 #include "launcher/placement.h"
+#include "launcher/placement_report.h"
 #include "launcher/server.h"
 #include "launcher/spawn.h"
 
