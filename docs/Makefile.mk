@@ -1,5 +1,8 @@
 dist_man_MANS += docs/man/symheap.7 docs/man/shmemx_heap_info.3
 dist_man_MANS += docs/man/shmemx_alltoallvmem.3 docs/man/shmemx_wtime.3
+dist_man_MANS += docs/man/shmemx_alltoall_nb.3 docs/man/shmemx_broadcast_nb.3 \
+	docs/man/shmemx_reduce_nb.3 docs/man/shmemx_team_sync_nb.3 \
+	docs/man/shmemx_req_test.3 docs/man/shmemx_req_wait.3
 
 check_PROGRAMS += docs/settings_manual
 docs_settings_manual_LDADD = base/libbase.la

@@ -41,6 +41,14 @@ pcontrol_switches() {
 }
 check "shmem_pcontrol switches the profile off and on" pcontrol_switches
 
+counts_requests() {
+    capture job shm 3 --profile run.html "$(program misuse_requests.c)" nb_count correct
+    expect_status 0
+    expect_json run.json '[.sites[] | select(.routine | startswith("shmemx_")) | [.routine, .calls, .bytes]] | sort' \
+        '[["shmemx_long_sum_reduce_nb",3,192],["shmemx_req_wait",3,0]]'
+}
+check "a request's start and its wait are counted" counts_requests
+
 counts_threads() {
     profile shm 2 threads
     expect_json run.json '[.pes[].traffic[][5]]' '[8000,8000,8000,8000]'
