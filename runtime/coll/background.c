@@ -1,11 +1,14 @@
 #include "runtime/coll/background.h"
 
 #include "base/diag.h"
+#include "base/machine.h"
 #include "base/sleepers.h"
 #include "base/thread.h"
 #include "runtime/coll/team_index.h"
 
 #include <stdlib.h>
+
+enum { WATCH_GAP_NS = 250000000, NS_PER_SECOND = 1000000000 };
 
 /* Outlives its team, as a ticket may. */
 struct queue {
@@ -43,14 +46,31 @@ static void finish_first(struct queue *queue)
     sh_wake(sh_state.job.me);
 }
 
+/* No other wait of the library's is a cancellation point. Returns false after WATCH_GAP_NS. */
+static bool sleep_on(struct queue *queue)
+{
+    uint64_t at_ns = sh_now_ns() + WATCH_GAP_NS;
+    struct timespec at = {(time_t)(at_ns / NS_PER_SECOND), (long)(at_ns % NS_PER_SECOND)};
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    int failure = pthread_cond_clockwait(&queue->has_finished, &lock, CLOCK_MONOTONIC, &at);
+    pthread_setcancelstate(cancellation, NULL);
+    return !failure;
+}
+
 /* Sleeps at once, since the worker may need this CPU. It is the worker that polls, and that notices
- * a member's leaving. */
+ * a member's leaving. The watcher here ends an exit handler's wait in a global exit. */
 static void await(struct queue *queue, uint64_t number)
 {
+    struct sh_wait wait = sh_wait_for(NULL, sh_state.job.me);
     while (queue->finished < number) {
         if (!queue->awaited || number < queue->awaited)
             queue->awaited = number;
-        pthread_cond_wait(&queue->has_finished, &lock);
+        if (sleep_on(queue))
+            continue;
+        pthread_mutex_unlock(&lock);
+        sh_wait_watch(&wait);
+        pthread_mutex_lock(&lock);
     }
 }
 

@@ -42,6 +42,7 @@ static struct sh_range range_of(const void *start, size_t bytes)
 static void start(struct collective collective, size_t dest_bytes, size_t source_bytes)
 {
     const struct sh_start *call = &collective.call;
+    sh_require_init(call->routine);
     struct shmem_team *team = sh_team_of(call->routine, call->team);
     sh_refuse_in_iteration(call->routine);
     require_handle_address(call->routine, call->request);

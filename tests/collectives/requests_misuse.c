@@ -4,6 +4,7 @@
 #include <shmemx.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/wait.h>
 
 static long source[1000], dest[1000];
 static const char *mistake;
@@ -79,6 +80,28 @@ static void disagree(int me)
         shmemx_req_wait(&request);
 }
 
+/* PE 0 is waiting for its request in exit when the order comes. */
+static void exit_during_exit(int me)
+{
+    if (me == 0) {
+        shmemx_team_sync_nb(SHMEM_TEAM_WORLD, &request);
+        exit(0);
+    }
+    usleep(100000);
+    shmem_global_exit(42);
+}
+
+static void start_in_child(void)
+{
+    if (fork() == 0) {
+        shmemx_team_sync_nb(SHMEM_TEAM_WORLD, &request);
+        _exit(0);
+    }
+    int status;
+    wait(&status);
+    exit(WEXITSTATUS(status));
+}
+
 int main(int argc, char **argv)
 {
     EXPECT_EQUAL(argc, 2);
@@ -86,6 +109,10 @@ int main(int argc, char **argv)
     if (is("before-init"))
         shmemx_req_wait(&request);
     shmem_init();
+    if (is("exit-during-exit"))
+        exit_during_exit(shmem_my_pe());
+    if (is("in-child"))
+        start_in_child();
     misuse_arguments();
     misuse_handles();
     disagree(shmem_my_pe());

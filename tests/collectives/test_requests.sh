@@ -30,6 +30,7 @@ exits_globally() {
 }
 check "a PE with a request under way may end the job" exits_globally shm exit
 check "a global exit ends a wait for a request" exits_globally ucx exit-elsewhere
+check "a global exit ends an exit's wait for a request" exits_globally shm exit-during-exit
 
 diagnosed() {
     capture job shm 2 "$(program requests_misuse.c)" "$1"
@@ -47,6 +48,7 @@ private-dest shmemx_long_sum_reduce_nb: .*symmetric
 null-source shmemx_long_sum_reduce_nb: source is NULL
 huge-count shmemx_long_alltoall_nb:
 in-forall shmemx_team_sync_nb: a collective routine cannot be called within shmemx_forall
+in-child shmemx_team_sync_nb: called in a forked child
 null-wait shmemx_req_wait: request is NULL
 garbage shmemx_req_test: .* is not a live request
 waited-twice shmemx_req_wait: .* is not a live request
