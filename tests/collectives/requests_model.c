@@ -1,6 +1,6 @@
 /* requests_model SEED ROUNDS REQUESTS: each round starts that many random non-blocking collectives
  * on overlapping teams. Every PE interleaves the teams in an order of its own, runs blocking
- * collectives meanwhile, and completes the requests in another order of its own. */
+ * collectives meanwhile, and completes the requests in another order of its own, or all at once. */
 #include "expect.h"
 #include "random.h"
 
@@ -135,6 +135,20 @@ static void complete(struct operation *operation)
         free(operation->source);
 }
 
+static void complete_in_any_order(struct operation *operations, size_t count)
+{
+    for (size_t left = count; left > 0; left--) {
+        struct operation *chosen = &operations[below(&own_state, left)];
+        complete(chosen);
+        *chosen = operations[left - 1];
+    }
+}
+
+static void complete_one_of(size_t index, void *operations)
+{
+    complete((struct operation *)operations + index);
+}
+
 int main(int argc, char **argv)
 {
     EXPECT_EQUAL(argc, 4);
@@ -156,11 +170,10 @@ int main(int argc, char **argv)
             operations[i] = choose(memory + 2 * i * room, room);
         start_all(operations, count);
         run_blocking_collectives();
-        for (size_t left = count; left > 0; left--) {
-            struct operation *chosen = &operations[below(&own_state, left)];
-            complete(chosen);
-            *chosen = operations[left - 1];
-        }
+        if (round % 2)
+            complete_in_any_order(operations, count);
+        else
+            shmemx_forall(count, complete_one_of, operations);
     }
     free(operations);
     shmem_finalize();
