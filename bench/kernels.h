@@ -18,7 +18,7 @@
 extern const struct kernel one_sided_kernels[], collective_kernels[], thread_kernels[];
 extern const struct kernel waiting_kernels[], large_block_kernels[], many_target_kernels[];
 /* These use shmemx.h, and are built only without STANDARD_OPENSHMEM. */
-extern const struct kernel loop_kernels[];
+extern const struct kernel loop_kernels[], background_kernels[];
 
 /* Collective. The other PEs get 0. */
 double sum_on_pe_0(double value);

@@ -46,6 +46,7 @@ int main(int argc, char **argv)
                                      many_target_kernels,
 #ifndef STANDARD_OPENSHMEM
                                      loop_kernels,
+                                     background_kernels,
 #endif
                                      NULL,
                                      NULL};

@@ -23,7 +23,7 @@ BENCH_SOURCES = {
                 "waiting.c", "large_blocks.c", "many_targets.c", "totals.c"],
     "floor": ["floor.c", "harness.c", "distance.c"],
 }
-EXTENSION_SOURCES = {"measure": ["loops.c", "bulk.c"]}
+EXTENSION_SOURCES = {"measure": ["loops.c", "bulk.c", "background.c"]}
 
 Figures = dict[str, Series]  # of one task, by name; its main figure has none
 

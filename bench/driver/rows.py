@@ -196,9 +196,14 @@ def loop_rows(place: Place) -> tuple[Row, ...]:
 
 
 def overlap_on_tcp(transport: str, name: str) -> Group:
-    return Group(f"overlap-{transport}", f"TCP on loopback, {name}", loop_rows(Place.LOOPBACK),
-                 place=Place.LOOPBACK, extra_seconds=10, section=OVERLAP, extensions=True,
-                 transport=transport)
+    task = f"background_sum:{MIB}"
+    rows = (*loop_rows(Place.LOOPBACK),
+            Row("sum-blocking", "1 MiB sum: blocking", f"{task}/blocking"),
+            Row("sum-calls", "1 MiB sum: non-blocking, time in its calls", task),
+            Row("sum-finished", "1 MiB sum: finished during the sleep, of 21", f"{task}/finished",
+                unit=Unit.COUNT, bound=Bound(21)))
+    return Group(f"overlap-{transport}", f"TCP on loopback, {name}", rows, place=Place.LOOPBACK,
+                 extra_seconds=10, section=OVERLAP, extensions=True, transport=transport)
 
 
 # Figures that the driver takes from outside the job.
@@ -336,6 +341,6 @@ GROUPS = (
     ), place=Place.HOSTS, rounds=3, collective=True),
     overlap_on_tcp("ucx", "UCX"),
     overlap_on_tcp("ofi", "libfabric"),
-    Group("overlap-node", "Within a node", loop_rows(Place.NODE), rounds=9, section=OVERLAP,
+    Group("overlap-node", "Within a node", loop_rows(Place.NODE), rounds=7, section=OVERLAP,
           extensions=True),
 )

@@ -26,7 +26,7 @@ measures_many_targets() {
 
 measures_overlap() {
     built_with UCX || skip "built without UCX"
-    measures_every_row overlap-node 'overlap-ucx/*-against-hand'
+    measures_every_row overlap-node 'overlap-ucx/*-against-hand' 'overlap-ucx/sum-*'
     expect_csv '^overlap-ucx,hash-against-hand,Symheap,.*,0.667,(met|MISSED),ns$'
 }
 
@@ -35,4 +35,4 @@ check "the benchmark measures Clang beside GCC" measures_with_clang
 check "the benchmark measures large blocks" measures_beside_an_older_symheap
 check "the benchmark measures the start of 256 PEs" measures_every_row large-launch
 check "the benchmark measures updates to 320 PEs" measures_many_targets
-check "the benchmark measures loops in each form" measures_overlap
+check "the benchmark measures loops in each form, and a non-blocking sum" measures_overlap
