@@ -4,7 +4,7 @@
 #include <shmemx.h>
 #include <unistd.h>
 
-enum { TRIES = 21 };
+enum { TRIES = 21 }; /* driver/rows.py names this number */
 
 struct sum {
     double *dest, *source;

@@ -109,12 +109,17 @@ static void collect_ranks(shmem_team_t team, unsigned char *inbox)
         EXPECT_EQUAL(inbox[i], i / sizeof mine % 256);
 }
 
-/* Back to back, in every shape. A third of them are short of room on one member. */
+/* Back to back, in every shape. A third are short of room on one member, and some run beside a
+ * non-blocking collective. */
 static void exchange_often(shmem_team_t team, unsigned char *inbox, uint64_t state, int count)
 {
     for (int i = 0; team != SHMEM_TEAM_INVALID && i < count; i++) {
         struct call call = {team, scramble(++state), (enum shape)(i % SHAPES), ROOM};
+        shmemx_req_h request = SHMEMX_REQ_INVALID;
+        if (draw(&state, 4) == 0)
+            EXPECT(!shmemx_team_sync_nb(team, &request));
         exchange(&call, inbox, i % 3 == 1 ? draw(&state, shmem_team_n_pes(team)) : -1);
+        EXPECT(request == SHMEMX_REQ_INVALID || !shmemx_req_wait(&request));
         if (draw(&state, 4) == 0)
             collect_ranks(team, inbox);
     }

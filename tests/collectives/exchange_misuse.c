@@ -13,6 +13,12 @@ static bool is(const char *name)
     return shmem_my_pe() == 1 && strcmp(mistake, name) == 0;
 }
 
+static void exchange_nothing(size_t index, void *sizes)
+{
+    (void)index;
+    shmemx_alltoallvmem(SHMEM_TEAM_WORLD, NULL, 0, sizes, NULL, sizes);
+}
+
 int main(int argc, char **argv)
 {
     static long never;
@@ -36,6 +42,8 @@ int main(int argc, char **argv)
         sizes = (size_t *)small;
     if (is("other-collective"))
         shmem_team_sync(SHMEM_TEAM_WORLD);
+    if (is("in-forall"))
+        shmemx_forall(1, exchange_nothing, (size_t[2]){0});
     if (is("absent"))
         shmem_long_wait_until(&never, SHMEM_CMP_NE, 0);
     for (int i = 0; i < 2; i++)

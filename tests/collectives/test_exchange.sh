@@ -54,6 +54,7 @@ overlap PE 1: shmemx_alltoallvmem: dest \(64 bytes .* and source \(24 bytes .* o
 sizes-in-dest PE 1: shmemx_alltoallvmem: dest .* and received_bytes .* overlap
 negative-size PE 1: shmemx_alltoallvmem: sent_bytes\[1\] is 18446744073709551608
 huge-sum PE 1: shmemx_alltoallvmem: sent_bytes\[1\] is 9223372036854775807
+in-forall PE 1: shmemx_alltoallvmem: .*shmemx_forall
 other-collective PE [01] is in a different collective
 END
 
