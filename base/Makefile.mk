@@ -7,6 +7,7 @@ base_libbase_la_SOURCES = \
 	base/iterations.c base/iterations.h \
 	base/job.h \
 	base/machine.c base/machine.h \
+	base/pmi_wire.c base/pmi_wire.h \
 	base/polling.c base/polling.h \
 	base/range.h \
 	base/settings.c base/settings.h base/settings_table.h \

@@ -1,4 +1,5 @@
-/* The job as the lower layers see it. The runtime fills this in, so they need not know PMIx. */
+/* The job as the lower layers see it. The runtime fills this in, so they need not know the
+ * launcher. */
 #ifndef SH_BASE_JOB_H
 #define SH_BASE_JOB_H
 
@@ -33,7 +34,8 @@ struct sh_job {
     void (*publish)(const char *name, const void *bytes, size_t size);
     /* Collective over the job. Afterwards all that was published before it can be looked up. */
     void (*exchange)(void);
-    /* The same among the PEs of this host alone. */
+    /* The same among the PEs of this host. Every PE of the job calls it, even one that is alone on
+     * its host, because some launchers have only a barrier of the whole job. */
     void (*exchange_on_host)(void);
     /* A copy for the caller to free. Dies if `pe` did not publish `name`. Any thread may call it,
      * and the target need not take part. Across hosts, only names published before this PE's first

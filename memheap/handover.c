@@ -17,8 +17,10 @@ void sh_handover_start(const struct sh_job *started)
     job = started;
     round_number = 0;
     has_reached_depot = false;
-    if (job->host_size == 1)
+    if (job->host_size == 1) {
+        job->exchange_on_host();
         return;
+    }
     bool is_first = job->host_rank == 0;
     if (is_first || job->node_size > 1) {
         struct sh_contact own = sh_depot_start(is_first ? (size_t)job->host_size : 0);

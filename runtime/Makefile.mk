@@ -28,10 +28,17 @@ runtime_libshmem_la_SOURCES = \
 	runtime/job/identity.c runtime/job/identity.h \
 	runtime/job/init.c runtime/job/init.h \
 	runtime/job/languages.c runtime/job/languages.h \
+	runtime/job/launcher.c runtime/job/launcher.h \
+	runtime/job/lifeline.c runtime/job/lifeline.h \
 	runtime/job/monitor.c runtime/job/monitor.h \
+	runtime/job/mpich.c runtime/job/mpich.h \
 	runtime/job/open_mpi.c \
-	runtime/job/pmix_client.c runtime/job/pmix_client.h \
+	runtime/job/pmi_client.c \
+	runtime/job/pmi_connection.c runtime/job/pmi_connection.h \
+	runtime/job/pmi_hosts.c runtime/job/pmi_hosts.h \
+	runtime/job/pmix_client.c \
 	runtime/job/program_threads.c runtime/job/program_threads.h \
+	runtime/job/protocol.h \
 	runtime/job/tool_interface.c runtime/job/tool_interface.h \
 	runtime/announce.c runtime/announce.h \
 	runtime/condition.c runtime/condition.h \

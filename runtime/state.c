@@ -9,6 +9,8 @@ struct sh_state sh_state;
 void sh_die_uninitialized(const char *routine)
 {
     const char *rank = getenv("PMIX_RANK"); /* all that is known before init */
+    if (!rank)
+        rank = getenv("PMI_RANK");
     if (rank && !sh_state.job.npes)
         sh_diag_set_pe((int)strtol(rank, NULL, 10));
     if (sh_state.is_forked_child)

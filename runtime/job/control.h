@@ -4,6 +4,7 @@
 
 #include "memheap/space.h"
 
+#include <pthread.h>
 #include <stdalign.h>
 
 #define SH_DEPARTURE_ROUNDS 31
@@ -20,6 +21,8 @@ struct sh_control {
 
     uint64_t pulse;    /* see transports/engine/node.h */
     uint32_t doorbell; /* see monitor.c */
+
+    pthread_mutex_t lifeline; /* see lifeline.c */
 
     alignas(SH_CACHE_LINE) char sleepers[]; /* the node uses those of its first PE */
 };

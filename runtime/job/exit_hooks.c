@@ -6,8 +6,8 @@
 #include "runtime/inline_map.h"
 #include "runtime/job/departure.h"
 #include "runtime/job/global_exit.h"
+#include "runtime/job/launcher.h"
 #include "runtime/job/monitor.h"
-#include "runtime/job/pmix_client.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -55,7 +55,7 @@ void sh_end_communication(void)
 static void abort_job(void)
 {
     if (getpid() == own_process)
-        sh_pmix_abort(EXIT_FAILURE);
+        sh_launcher_abort(EXIT_FAILURE);
 }
 
 static void become_forked_child(void)
@@ -72,13 +72,14 @@ static void note_exit_status(int status, void *unused)
     exit_status = status & 0xff;
 }
 
-/* After pthread_exit in main, PMIx's thread would keep the process alive for ever. */
+/* After pthread_exit in main, the launcher's client thread would keep the process alive for ever.
+ */
 static void on_main_thread_exit(void *unused)
 {
     (void)unused;
     if (getpid() == own_process && atomic_load(&sh_state.open_inits) == 0 &&
         !sh_global_exit_is_under_way())
-        sh_pmix_disconnect();
+        sh_launcher_disconnect();
 }
 
 static void on_exit_called(void *unused)
@@ -137,5 +138,5 @@ __attribute__((destructor)) static void end_process(void)
         atomic_store(&sh_state.open_inits, 0);
         sh_state.was_finalized = true;
     }
-    sh_pmix_disconnect();
+    sh_launcher_disconnect();
 }

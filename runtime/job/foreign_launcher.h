@@ -1,4 +1,5 @@
-/* Launchers that offer no PMIx. Each of their tasks would quietly be PE 0 of a job of its own. */
+/* Launchers that offer neither PMIx nor a PMI socket. Each of their tasks would quietly be PE 0 of
+ * a job of its own. */
 #ifndef SH_RUNTIME_JOB_FOREIGN_LAUNCHER_H
 #define SH_RUNTIME_JOB_FOREIGN_LAUNCHER_H
 

@@ -13,7 +13,7 @@
 #include "runtime/forall.h"
 #include "runtime/job/exit_order.h"
 #include "runtime/job/languages.h"
-#include "runtime/job/pmix_client.h"
+#include "runtime/job/launcher.h"
 #include "runtime/job/program_threads.h"
 #include "runtime/state.h"
 
@@ -43,6 +43,7 @@ bool sh_global_exit_is_under_way(void)
 static void begin(int status)
 {
     atomic_store(&exit_status, status);
+    sh_launcher_note_global_exit();
     uint64_t none = 0;
     atomic_compare_exchange_strong(&began_ns, &none, sh_now_ns());
     sh_wake(sh_state.job.me); /* a thread in sh_depart, which the order itself woke too early */
@@ -64,7 +65,7 @@ static _Noreturn void await_the_end(void)
 
 static _Noreturn void leave_in_order(void)
 {
-    sh_pmix_disconnect();
+    sh_launcher_disconnect();
     _exit(atomic_load(&exit_status));
 }
 
@@ -91,7 +92,7 @@ static _Noreturn void give_up(void)
     alarm(1);
     if (atomic_load(&stage) >= LIBRARY_DESTRUCTORS)
         leave_in_order();
-    sh_pmix_abort(atomic_load(&exit_status));
+    sh_launcher_abort(atomic_load(&exit_status));
     _exit(atomic_load(&exit_status));
 }
 
@@ -156,7 +157,7 @@ void sh_global_exit(int status)
     sh_global_exit_absorb_failure();
     if (!is_open) {
         sh_flush_c_streams();
-        sh_pmix_abort(status);
+        sh_launcher_abort(status);
         exit(status);
     }
 
@@ -177,7 +178,7 @@ static void pass_barrier(enum stage barrier)
 {
     sh_flush_c_streams();
     atomic_store(&stage, barrier);
-    sh_pmix_exit_barrier();
+    sh_launcher_exit_barrier();
 }
 
 static void after_destructors(int status, void *unused)

@@ -3,12 +3,17 @@
  * launcher changes a digest. */
 #include "runtime/job/identity.h"
 
+#include "base/pmi_wire.h"
 #include "runtime/job/foreign_launcher.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 static const char mark_name[] = "_SYMHEAP_PE";
@@ -36,17 +41,60 @@ static uint64_t foreign_digest(void)
     return digest;
 }
 
-enum sh_identity sh_identity_claim(void)
+static bool has_value(const char *variable, uintmax_t number)
 {
-    if (!getenv("PMIX_NAMESPACE"))
-        return SH_IDENTITY_NO_PMIX;
-    char *rest = getenv(mark_name);
-    if (rest && strtol(rest, &rest, 10) != getpid() && strtoull(rest, &rest, 16) == pmix_digest())
-        return strtoull(rest, NULL, 16) == foreign_digest() ? SH_IDENTITY_CHILD
-                                                            : SH_IDENTITY_NO_PMIX;
+    return getenv(variable) && strtoumax(getenv(variable), NULL, 10) == number;
+}
+
+/* The socket in PMI_FD, or -1. The variable is also inherited where the socket is not, and the
+ * number may then be any other file's; a launcher's is half of a pair that another process made.
+ * Launchers do not hand on another's socket, so this one outranks PMIx's variables. */
+static int pmi_socket(void)
+{
+    const char *text = getenv("PMI_FD");
+    if (!text || !*text)
+        return -1;
+    int fd = (int)strtol(text, NULL, 10);
+    struct sockaddr_un peer;
+    struct ucred maker;
+    socklen_t peer_size = sizeof peer, maker_size = sizeof maker;
+    if (getpeername(fd, (struct sockaddr *)&peer, &peer_size) != 0 ||
+        peer_size != sizeof peer.sun_family ||
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &maker, &maker_size) != 0 ||
+        maker.pid == getpid())
+        return -1;
+    return fd;
+}
+
+static bool is_from_oshrun(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && has_value(SH_PMI_OSHRUN_SOCKET, status.st_ino);
+}
+
+static void leave_mark(void)
+{
     char mark[64];
     snprintf(mark, sizeof mark, "%d %" PRIx64 " %" PRIx64, getpid(), pmix_digest(),
              foreign_digest());
     setenv(mark_name, mark, 1);
-    return SH_IDENTITY_PE;
+}
+
+enum sh_identity sh_identity_claim(void)
+{
+    int fd = pmi_socket();
+    if (fd >= 0)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+    if (fd >= 0 && !is_from_oshrun(fd)) {
+        leave_mark();
+        return has_value("PMI_SIZE", 1) ? SH_IDENTITY_ALONE : SH_IDENTITY_PMI;
+    }
+    char *rest = getenv(mark_name);
+    if (rest && strtol(rest, &rest, 10) != getpid() && strtoull(rest, &rest, 16) == pmix_digest())
+        return strtoull(rest, NULL, 16) == foreign_digest() ? SH_IDENTITY_ALONE
+                                                            : SH_IDENTITY_UNKNOWN;
+    if (!getenv("PMIX_NAMESPACE"))
+        return SH_IDENTITY_UNKNOWN;
+    leave_mark();
+    return SH_IDENTITY_PMIX;
 }

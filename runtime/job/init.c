@@ -16,8 +16,9 @@
 #include "runtime/job/gateways.h"
 #include "runtime/job/global_exit.h"
 #include "runtime/job/host.h"
+#include "runtime/job/launcher.h"
+#include "runtime/job/lifeline.h"
 #include "runtime/job/monitor.h"
-#include "runtime/job/pmix_client.h"
 #include "runtime/job/tool_interface.h"
 #include "runtime/transfer.h"
 
@@ -113,7 +114,7 @@ static void start(const char *routine, bool is_profiled)
 {
     struct sh_job *job = &sh_state.job;
     sh_exit_hooks_install();
-    sh_pmix_connect(routine, job);
+    sh_launcher_connect(routine, job);
     job->agree_max = sh_world_agree_max;
     load_settings(routine);
     sh_host_meet(routine, job);
@@ -121,6 +122,7 @@ static void start(const char *routine, bool is_profiled)
     /* The control segment comes first: with it the collectives work, and they settle the rest. */
     sh_segments_start(job, sh_control_bytes(job->npes));
     sh_control_share_sleepers();
+    sh_lifeline_prepare();
     sh_contexts_start();
     sh_teams_start(sh_control_team_area(), meet_job(job));
     require_one_program(routine);
@@ -148,7 +150,7 @@ static void stop(void)
     sh_heap_stop(&sh_state.heap);
     sh_host_leave();
     sh_segments_stop();
-    sh_pmix_note_idle();
+    sh_launcher_note_idle();
     sh_state.was_finalized = true;
 }
 

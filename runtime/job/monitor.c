@@ -5,6 +5,7 @@
 #include "runtime/forall.h"
 #include "runtime/job/control.h"
 #include "runtime/job/global_exit.h"
+#include "runtime/job/lifeline.h"
 #include "runtime/transfer.h"
 
 #include <linux/futex.h>
@@ -22,12 +23,15 @@ static atomic_bool stopping, hastened;
 static void *monitor(void *unused)
 {
     uint32_t *doorbell = &sh_control()->doorbell;
+    sh_lifeline_hold();
     for (;;) {
         /* Read first: a ring after this point makes the futex return at once. */
         uint32_t rings = __atomic_load_n(doorbell, __ATOMIC_ACQUIRE);
         if (atomic_load(&stopping))
-            return unused;
+            break;
         sh_global_exit_poll();
+        if (!sh_global_exit_is_under_way())
+            sh_lifeline_check();
         sh_contexts_release_updates();
         sh_forall_look_for_polling();
         sh_pages_age(&sh_state.heap.pages);
@@ -36,6 +40,8 @@ static void *monitor(void *unused)
             period_ns = SESSION_PERIOD_NS;
         syscall(SYS_futex, doorbell, FUTEX_WAIT, rings, &(struct timespec){.tv_nsec = period_ns});
     }
+    sh_lifeline_release();
+    return unused;
 }
 
 void sh_monitor_start(void)

@@ -1,34 +1,21 @@
-#include "runtime/job/pmix_client.h"
-
+/* Launchers that speak PMIx. */
 #include "base/diag.h"
-#include "runtime/job/foreign_launcher.h"
-#include "runtime/job/identity.h"
+#include "runtime/job/mpich.h"
+#include "runtime/job/protocol.h"
 
 #include <pmix.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { FENCE_WIDTH = 16 };
 
-static atomic_bool connected;
+static bool has_server, is_repeated_init;
 static pmix_proc_t self;
 static int npes = 1;
 static int *host_pes;
 static int host_size, host_rank;
-static unsigned epoch; /* a name published twice would read back its old value */
-
-/* What a PE without a launcher has published. */
-static struct own_name {
-    struct own_name *next;
-    pmix_key_t key;
-    size_t size;
-    char bytes[];
-} * own_names;
 
 static void check(pmix_status_t status, const char *call)
 {
@@ -44,23 +31,8 @@ static pmix_proc_t process(pmix_rank_t rank)
     return other;
 }
 
-static void make_key(pmix_key_t key, const char *name)
+static void put(const char *key, const void *bytes, size_t size)
 {
-    snprintf(key, sizeof(pmix_key_t), "symheap.%u.%s", epoch, name);
-}
-
-static void publish(const char *name, const void *bytes, size_t size)
-{
-    pmix_key_t key;
-    make_key(key, name);
-    if (npes == 1) {
-        struct own_name *entry = sh_alloc(1, sizeof *entry + size);
-        *entry = (struct own_name){.next = own_names, .size = size};
-        memcpy(entry->key, key, sizeof key);
-        memcpy(entry->bytes, bytes, size);
-        own_names = entry;
-        return;
-    }
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)bytes, size}};
     check(PMIx_Put(PMIX_GLOBAL, key, &value), "PMIx_Put");
     check(PMIx_Commit(), "PMIx_Commit");
@@ -68,11 +40,9 @@ static void publish(const char *name, const void *bytes, size_t size)
 
 static void exchange(void)
 {
-    if (npes == 1)
-        return;
     /* Across hosts, names are fetched on first use, so that start-up does not grow with the job.
      * After a repeated init that would return what the launcher cached in the first. */
-    bool collect = host_size == npes || epoch > 1;
+    bool collect = host_size == npes || is_repeated_init;
     pmix_info_t info = {.key = PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = collect}};
     pmix_proc_t everyone = process(PMIX_RANK_WILDCARD);
     check(PMIx_Fence(&everyone, 1, &info, 1), "PMIx_Fence");
@@ -123,29 +93,21 @@ static void exchange_on_host(void)
         check(fence_in_tree(host_pes, host_size, host_rank), "PMIx_Fence");
 }
 
-static void *copy_of(const void *bytes, size_t length, size_t *size)
+static void *get(int pe, const char *key, size_t *size)
 {
-    if (size)
-        *size = length;
-    void *copy = sh_alloc(length, 1);
-    return length ? memcpy(copy, bytes, length) : copy;
-}
-
-static void *lookup(int pe, const char *name, size_t *size)
-{
-    pmix_key_t key;
-    make_key(key, name);
-    for (const struct own_name *entry = own_names; entry; entry = entry->next) {
-        if (strcmp(entry->key, key) == 0)
-            return copy_of(entry->bytes, entry->size, size);
-    }
     pmix_proc_t owner = process((pmix_rank_t)pe);
     pmix_value_t *value = NULL;
-    pmix_status_t status = npes > 1 ? PMIx_Get(&owner, key, NULL, 0, &value) : PMIX_ERR_NOT_FOUND;
-    if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT)
-        sh_die(NULL, "PE %d has not published %s (%s); give every PE the same program and settings",
-               pe, key, PMIx_Error_string(status));
-    void *copy = copy_of(value->data.bo.bytes, value->data.bo.size, size);
+    pmix_status_t status = PMIx_Get(&owner, key, NULL, 0, &value);
+    if (status == PMIX_ERR_NOT_FOUND)
+        return NULL;
+    check(status, "PMIx_Get");
+    void *copy = NULL;
+    if (value->type == PMIX_BYTE_OBJECT) {
+        *size = value->data.bo.size;
+        copy = sh_alloc(*size, 1);
+        if (*size)
+            memcpy(copy, value->data.bo.bytes, *size);
+    }
     PMIX_VALUE_RELEASE(value);
     return copy;
 }
@@ -182,7 +144,7 @@ static void read_host_pes(const char *routine, const char *list)
         host_rank++;
 }
 
-static void connect_to_server(const char *routine)
+static void connect_to_server(const char *routine, struct sh_job *job)
 {
     sigset_t all, previous; /* PMIx's thread must not take the program's signals */
     sigfillset(&all);
@@ -194,7 +156,7 @@ static void connect_to_server(const char *routine)
                "cannot reach the launcher's PMIx server (%s); start the program with oshrun, or "
                "unset PMIX_NAMESPACE to run it alone",
                PMIx_Error_string(status));
-    atomic_store(&connected, true);
+    has_server = true;
     sh_diag_set_pe((int)self.rank);
 
     pmix_value_t *value = job_value(routine, PMIX_JOB_SIZE, PMIX_UINT32);
@@ -203,87 +165,49 @@ static void connect_to_server(const char *routine)
     value = job_value(routine, PMIX_LOCAL_PEERS, PMIX_STRING);
     read_host_pes(routine, value->data.string);
     PMIX_VALUE_RELEASE(value);
+    *job = (struct sh_job){.me = (int)self.rank,
+                           .npes = npes,
+                           .host_pes = host_pes,
+                           .host_size = host_size,
+                           .exchange = exchange,
+                           .exchange_on_host = exchange_on_host};
+    if (self.rank == 0 && npes > 1)
+        sh_mpich_warn_without_pmi(routine);
 }
 
-static void tell_oshrun(bool idle)
+static void note_idle(bool idle)
 {
-    if (!atomic_load(&connected) ||
-        strncmp(self.nspace, SH_OSHRUN_JOB_PREFIX, strlen(SH_OSHRUN_JOB_PREFIX)) != 0)
+    is_repeated_init = true;
+    if (strncmp(self.nspace, SH_OSHRUN_JOB_PREFIX, strlen(SH_OSHRUN_JOB_PREFIX)) != 0)
         return;
     pmix_info_t info = {.key = SH_OSHRUN_IDLE_KEY, .value = {PMIX_BOOL, .data.flag = idle}};
     PMIx_Publish(&info, 1);
 }
 
-void sh_pmix_note_idle(void)
+/* PMIx pairs fences by their lists. Naming the PEs keeps these apart from a fence of the whole job
+ * that the program is blocked in, as in MPI_Finalize. */
+static void exit_barrier(void)
 {
-    tell_oshrun(true);
-}
-
-void sh_pmix_connect(const char *routine, struct sh_job *job)
-{
-    if (epoch++ == 0) {
-        enum sh_identity identity = sh_identity_claim();
-        if (identity == SH_IDENTITY_PE) {
-            connect_to_server(routine);
-        } else {
-            sh_diag_set_pe(0);
-            if (identity == SH_IDENTITY_NO_PMIX)
-                sh_foreign_launcher_refuse(routine);
-            read_host_pes(routine, "0");
-        }
-    } else {
-        tell_oshrun(false);
-    }
-    while (own_names) {
-        struct own_name *next = own_names->next;
-        free(own_names);
-        own_names = next;
-    }
-    *job = (struct sh_job){.me = (int)self.rank,
-                           .npes = npes,
-                           .host_pes = host_pes,
-                           .host_size = host_size,
-                           .host_rank = host_rank,
-                           .publish = publish,
-                           .exchange = exchange,
-                           .exchange_on_host = exchange_on_host,
-                           .lookup = lookup};
-}
-
-void sh_pmix_exit_barrier(void)
-{
-    if (npes == 1 || !atomic_load(&connected))
-        return;
-    /* PMIx pairs fences by their lists. Naming the PEs keeps these apart from a fence of the whole
-     * job that the program is blocked in, as in MPI_Finalize. */
     fence_in_tree(NULL, npes, (int)self.rank);
 }
 
-void sh_pmix_disconnect(void)
+static void disconnect(void)
 {
-    /* A second thread must not exit while the first is still saying goodbye. */
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&mutex);
-    if (atomic_exchange(&connected, false))
-        PMIx_Finalize(NULL, 0);
-    pthread_mutex_unlock(&mutex);
+    PMIx_Finalize(NULL, 0);
 }
 
-static void *exit_soon(void *status)
+static void abort_job(int status)
 {
-    sleep(1);
-    _exit((int)(intptr_t)status);
+    if (has_server)
+        PMIx_Abort(status, "", NULL, 0);
 }
 
-void sh_pmix_abort(int status)
-{
-    if (!atomic_exchange(&connected, false))
-        return;
-    /* PMIx_Abort waits for an answer, which a failing launcher may never send. */
-    pthread_t thread; /* not by sh_thread_start, which would die again when memory is short */
-    if (pthread_create(&thread, NULL, exit_soon, (void *)(intptr_t)status) == 0) {
-        pthread_setname_np(thread, "symheap-abort");
-        pthread_detach(thread);
-    }
-    PMIx_Abort(status, "", NULL, 0);
-}
+const struct sh_protocol sh_pmix_protocol = {
+    .connect = connect_to_server,
+    .put = put,
+    .get = get,
+    .note_idle = note_idle,
+    .exit_barrier = exit_barrier,
+    .disconnect = disconnect,
+    .abort = abort_job,
+};

@@ -51,10 +51,18 @@ nested_oshrun() {
 }
 check "a PE starts a job of its own with oshrun" nested_oshrun
 
+child_without_the_mark() {
+    run -np 2 "$(program parent.c)" during "env -u _SYMHEAP_PE -u PMIX_NAMESPACE '$(program hello.c)'"
+    expect_quiet_success
+    expect_lines 'parent 0 of 2' 'parent 1 of 2' 'PE 0 of 1 got 0 0'
+}
+check "a child with an older copy of the environment is alone without PMIX_NAMESPACE" \
+    child_without_the_mark
+
 nested_foreign_launcher() {
-    run -np 2 "$(program parent.c)" during "PMI_RANK=0 PMI_SIZE=4 '$(program hello.c)'"
+    run -np 2 "$(program parent.c)" during "SLURM_STEP_NUM_TASKS=4 '$(program hello.c)'"
     expect_failure
-    expect_err 'PMI_SIZE=4.*no PMIx'
+    expect_err 'SLURM_STEP_NUM_TASKS=4.*no PMIx'
 }
 check "a launcher without PMIx is refused inside a PE too" nested_foreign_launcher
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Builds and runs with_mpi.c with an Open MPI. Source this after the harness.
+# Builds and runs with_mpi.c with an Open MPI or with MPICH. Source this after the harness.
 
 # MPI's own traffic stays in shared memory, and its launcher's on loopback.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
@@ -35,5 +35,34 @@ with_mpi() {
     binary=$(mpi_program "$mpicc")
     use_layout "$2"
     capture limited "${launcher[@]}" -n 3 "$binary" "$3" "$4"
+    expect_quiet_success
+}
+
+needs_hydra() {
+    command -v mpiexec.hydra >/dev/null || skip "MPICH is not installed"
+}
+
+# Hydra listens on every interface, so it gets a network with only loopback where that can be had.
+hydra() {
+    local apart=(unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' -)
+    needs_hydra
+    "${apart[@]}" true 2>/dev/null || apart=()
+    limited "${apart[@]}" mpiexec.hydra -localhost 127.0.0.1 -hosts 127.0.0.1 -launcher fork "$@"
+}
+
+# Sets MPICH_PROGRAM to with_mpi, built with MPICH.
+build_with_mpich() {
+    local flags
+    [[ $SANITIZER_FLAGS != *thread* ]] || skip "ThreadSanitizer cannot follow MPICH"
+    pkg-config --exists mpich || skip "MPICH is not installed"
+    read -ra flags < <(pkg-config --cflags-only-I --libs-only-L mpich)
+    MPICH_PROGRAM=$(program "$SOURCE/tests/neighbours/with_mpi.c" "${flags[@]}" -lmpich)
+}
+
+# with_mpich LAYOUT FIRST_TO_START FIRST_TO_STOP LAUNCHER...
+with_mpich() {
+    build_with_mpich
+    use_layout "$1"
+    capture "${@:4}" -n 3 "$MPICH_PROGRAM" "$2" "$3"
     expect_quiet_success
 }
