@@ -59,3 +59,10 @@ runtime_libshmem_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/runtime/libshmem.map
 EXTRA_runtime_libshmem_la_DEPENDENCIES = runtime/libshmem.map
 EXTRA_DIST += runtime/libshmem.map
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/pmi_hosts
+tests_unit_pmi_hosts_SOURCES = tests/unit/pmi_hosts.c runtime/job/pmi_hosts.c
+tests_unit_pmi_hosts_CFLAGS = $(AM_CFLAGS)
+tests_unit_pmi_hosts_LDADD = base/libbase.la $(CMOCKA_LIBS)
+endif

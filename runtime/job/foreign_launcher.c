@@ -21,12 +21,12 @@ static const struct sign {
     enum meaning meaning;
     const char *unless;
 } signs[] = {
-    {"PMI_SIZE", TASKS, SH_PMI_OSHRUN_SOCKET},             /* PALS, or a launcher whose socket is lost */
-    {"SLURM_STEP_NUM_TASKS", TASKS, NULL}, /* srun */
-    {"FLUX_JOB_SIZE", TASKS, NULL},        /* flux run */
-    {"JSM_NAMESPACE_SIZE", TASKS, NULL},   /* jsrun */
-    {"OMPI_COMM_WORLD_SIZE", TASKS, NULL}, /* Open MPI before PMIx */
-    {"MV2_COMM_WORLD_SIZE", TASKS, NULL},  /* MVAPICH's mpirun_rsh */
+    {"PMI_SIZE", TASKS, SH_PMI_OSHRUN_SOCKET}, /* PALS, or a launcher whose socket is lost */
+    {"SLURM_STEP_NUM_TASKS", TASKS, NULL},     /* srun */
+    {"FLUX_JOB_SIZE", TASKS, NULL},            /* flux run */
+    {"JSM_NAMESPACE_SIZE", TASKS, NULL},       /* jsrun */
+    {"OMPI_COMM_WORLD_SIZE", TASKS, NULL},     /* Open MPI before PMIx */
+    {"MV2_COMM_WORLD_SIZE", TASKS, NULL},      /* MVAPICH's mpirun_rsh */
     {"MPIRUN_NPROCS", TASKS, NULL},
     {"PMI_RANK", RANK, SH_PMI_OSHRUN_SOCKET},
     {"PMI_ID", RANK, NULL}, /* Hydra with -pmi-port, which gives no size */

@@ -60,8 +60,7 @@ static int pmi_socket(void)
     socklen_t peer_size = sizeof peer, maker_size = sizeof maker;
     if (getpeername(fd, (struct sockaddr *)&peer, &peer_size) != 0 ||
         peer_size != sizeof peer.sun_family ||
-        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &maker, &maker_size) != 0 ||
-        maker.pid == getpid())
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &maker, &maker_size) != 0 || maker.pid == getpid())
         return -1;
     return fd;
 }

@@ -71,7 +71,7 @@ tasks_are_refused() {
     while read -ra variables; do
         capture limited env "${variables[@]}" "$(program hello.c)"
         expect_status 1
-        expect_one_error_line "shmem_init: ${variables[0]}.*no PMIx; .*oshrun"
+        expect_one_error_line "shmem_init: ${variables[0]}.*no PMIx and no PMI_FD; .*oshrun"
     done <<'END'
 PMI_SIZE=2 PMI_RANK=0
 PMI_ID=0 PMI_PORT=localhost:1 MPI_LOCALNRANKS=1

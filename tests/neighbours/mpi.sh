@@ -50,18 +50,18 @@ hydra() {
     limited "${apart[@]}" mpiexec.hydra -localhost 127.0.0.1 -hosts 127.0.0.1 -launcher fork "$@"
 }
 
-# Sets MPICH_PROGRAM to with_mpi, built with MPICH.
+# build_with_mpich FILE: sets MPICH_PROGRAM.
 build_with_mpich() {
     local flags
     [[ $SANITIZER_FLAGS != *thread* ]] || skip "ThreadSanitizer cannot follow MPICH"
     pkg-config --exists mpich || skip "MPICH is not installed"
     read -ra flags < <(pkg-config --cflags-only-I --libs-only-L mpich)
-    MPICH_PROGRAM=$(program "$SOURCE/tests/neighbours/with_mpi.c" "${flags[@]}" -lmpich)
+    MPICH_PROGRAM=$(program "$1" "${flags[@]}" -lmpich)
 }
 
 # with_mpich LAYOUT FIRST_TO_START FIRST_TO_STOP LAUNCHER...
 with_mpich() {
-    build_with_mpich
+    build_with_mpich with_mpi.c
     use_layout "$1"
     capture "${@:4}" -n 3 "$MPICH_PROGRAM" "$2" "$3"
     expect_quiet_success

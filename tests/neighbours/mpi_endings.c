@@ -1,0 +1,32 @@
+/* mpi_endings HOW: ways for a program with both libraries to end early. */
+#include <mpi.h>
+#include <string.h>
+
+#include "expect.h"
+
+int main(int argc, char **argv)
+{
+    EXPECT_EQUAL(argc, 2);
+    const char *how = argv[1];
+    MPI_Init(NULL, NULL);
+    if (strcmp(how, "too-late") == 0)
+        MPI_Finalize();
+    shmem_init();
+    int me = shmem_my_pe();
+    if (strcmp(how, "abort") == 0 && me == 1)
+        MPI_Abort(MPI_COMM_WORLD, 7);
+    if (strcmp(how, "global") == 0) {
+        setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+        printf("output of PE %d\n", me);
+        shmem_barrier_all();
+        if (me == 1) {
+            usleep(200000); /* the behaviour under test is that the others wait in MPI_Finalize */
+            shmem_global_exit(7);
+        }
+        MPI_Finalize();
+    }
+    shmem_finalize();
+    if (strcmp(how, "desert") != 0 || me != 1)
+        MPI_Finalize();
+    return 0;
+}
