@@ -18,6 +18,7 @@ launcher_oshrun_SOURCES = \
 	launcher/placement.c launcher/placement.h \
 	launcher/placement_report.c launcher/placement_report.h \
 	launcher/policy.c launcher/policy.h \
+	launcher/pmi_server.c launcher/pmi_server.h \
 	launcher/prterun.c launcher/prterun.h \
 	launcher/prterun_hosts.c launcher/prterun_hosts.h \
 	launcher/prterun_placement.c launcher/prterun_placement.h \

@@ -40,6 +40,12 @@ static void post(enum server_event_kind kind, const pmix_proc_t *proc, int statu
         quit(EXIT_FAILURE, "cannot pass on a PMIx event: %m");
 }
 
+void server_post_abort(int pe, int status)
+{
+    pmix_proc_t proc = proc_of(pe);
+    post(SERVER_ABORTED, &proc, status);
+}
+
 bool server_next_event(struct server_event *event)
 {
     return read(event_pipe[0], event, sizeof *event) == sizeof *event;

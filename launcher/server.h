@@ -26,6 +26,9 @@ int server_start(const struct options *options, hwloc_topology_t topology);
 /* Returns false if there is none now. A PE's event is here before its PMIx call returns. */
 bool server_next_event(struct server_event *event);
 
+/* For the PMI server, on its thread. */
+void server_post_abort(int pe, int status);
+
 /* Adds what a PE needs to find the server. */
 void server_add_environment(int pe, struct words *environment);
 

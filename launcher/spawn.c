@@ -3,6 +3,7 @@
 #include "launcher/environment.h"
 #include "launcher/inherited.h"
 #include "launcher/output.h"
+#include "launcher/pmi_server.h"
 #include "launcher/server.h"
 
 #include <errno.h>
@@ -16,7 +17,7 @@
 #include <unistd.h>
 
 enum {
-    FILES_PER_PE = 3, /* two pipes and a PMIx connection */
+    FILES_PER_PE = 4, /* two pipes, and connections for PMIx and PMI */
     OTHER_FILES = 32,
     MOST_PES = 65535, /* PMIx counts the processes of a host in 16 bits */
 };
@@ -100,7 +101,7 @@ struct launch {
     const char *directory;
     struct words environment;
     struct binding binding;
-    int out, err;
+    int out, err, pmi;
     pid_t parent;
 };
 
@@ -118,6 +119,7 @@ static _Noreturn void become_pe(struct launch *launch)
         dup2(launch->out, STDOUT_FILENO);
         dup2(launch->err, STDERR_FILENO);
     }
+    pmi_server_hand_over(launch->pmi);
     inherited_close_others();
     sigset_t none;
     sigemptyset(&none);
@@ -151,14 +153,17 @@ pid_t spawn_pe(int pe, const struct program *program, struct binding binding)
         words_add(&launch.environment, common_environment.items[i]);
     environment_export(&launch.environment, &program->exports);
     server_add_environment(pe, &launch.environment);
+    launch.pmi = pmi_server_connect(pe, &launch.environment);
 
     bool ready =
         !copies_output || ((launch.out = output_open((struct origin){pe, STDOUT_FILENO})) >= 0 &&
                            (launch.err = output_open((struct origin){pe, STDERR_FILENO})) >= 0);
-    pid_t pid = ready ? fork() : -1;
+    pid_t pid = ready && launch.pmi >= 0 ? fork() : -1;
     if (pid == 0)
         become_pe(&launch);
     int error = errno;
+    if (launch.pmi >= 0)
+        close(launch.pmi);
     if (launch.out >= 0)
         close(launch.out);
     if (launch.err >= 0)

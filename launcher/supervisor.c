@@ -5,6 +5,7 @@
 #include "launcher/output.h"
 #include "launcher/placement.h"
 #include "launcher/placement_report.h"
+#include "launcher/pmi_server.h"
 #include "launcher/server.h"
 #include "launcher/spawn.h"
 
@@ -310,6 +311,7 @@ static int report(struct job *job, const sigset_t *watched)
 int supervise_job(struct options *options)
 {
     sigset_t watched;
+    pmi_server_reserve();
     inherited_record();
     spawn_take_environment(options);
     guard_start(&watched, GUARD_PES);
@@ -329,6 +331,7 @@ int supervise_job(struct options *options)
     output_prepare(&options->output, job.npes);
     placement_report(options, topology, plan);
     int server_fd = server_start(options, topology);
+    pmi_server_start(options);
 
     start_pes(&job, options, plan);
     binding_free(plan, job.npes);

@@ -4,10 +4,23 @@
 
 #include "expect.h"
 
+/* As an MPI would that is linked with Slurm's library. */
+static void start_as_pmi2(void)
+{
+    const char *number = getenv("PMI_FD");
+    EXPECT(number);
+    int fd = (int)strtol(number, NULL, 10);
+    shmem_init();
+    dprintf(fd, "cmd=init pmi_version=2 pmi_subversion=0\n");
+    pause();
+}
+
 int main(int argc, char **argv)
 {
     EXPECT_EQUAL(argc, 2);
     const char *how = argv[1];
+    if (strcmp(how, "pmi2") == 0)
+        start_as_pmi2();
     MPI_Init(NULL, NULL);
     if (strcmp(how, "too-late") == 0)
         MPI_Finalize();

@@ -40,6 +40,20 @@ desertion_shows() {
     [[ $(tail -n 1 requests-1) == cmd=barrier_in ]] || fail "expected no finalize"
 }
 
+# shellcheck disable=SC2016 # for the PEs' shells
+mpi_is_deserted() {
+    build_with_mpich mpi_endings.c
+    capture job shm 2 sh -c '[ "$PMI_RANK" = 1 ] || exec "$0" none' "$MPICH_PROGRAM"
+    expect_status 1
+    expect_err 'PE 1 has left while other PEs need it in MPI'
+}
+
+pmi2_is_refused() {
+    ends pmi2 "$@"
+    expect_status 1
+    expect_err 'PMI-1.*own mpiexec'
+}
+
 warns_under_prterun() {
     build_with_mpich mpi_endings.c
     capture prterun_job shm 2 "$MPICH_PROGRAM" none
@@ -56,3 +70,11 @@ check "MPI_Abort works under Hydra" abort_ends_the_job hydra
 check "a PE that leaves without MPI_Finalize does not sign off" desertion_shows
 check "a first shmem_init after MPI_Finalize is named" fails too-late 'before MPI_Finalize' hydra
 check "MPICH under a launcher without PMI gets a warning" warns_under_prterun
+
+check "oshrun launches a program that uses MPICH" with_mpich shm mpi shmem limited oshrun
+check "so it does when MPICH starts second" with_mpich mixed shmem mpi limited oshrun
+check "global_exit ends PEs in MPI_Finalize under oshrun" global_exit_passes_mpi limited oshrun
+check "MPI_Abort works under oshrun" abort_ends_the_job limited oshrun
+check "oshrun names a PE that MPI waits for in vain" mpi_is_deserted
+check "oshrun says what its PMI cannot do" pmi2_is_refused limited oshrun
+check "PMI-2 beside the library is refused under Hydra" pmi2_is_refused hydra

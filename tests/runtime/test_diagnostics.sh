@@ -58,7 +58,7 @@ info_prints_once() {
 launcher_without_pmix() {
     capture limited env PMI_SIZE=4 "$(program misuse.c)" none
     expect_failure
-    expect_err "the launcher offers no PMIx; use oshrun"
+    expect_err "the launcher offers no PMIx and no PMI_FD; use oshrun"
 }
 
 for layout in shm ucx; do
