@@ -291,30 +291,44 @@ static void contexts(void)
     shmem_ctx_session_stop(SHMEM_CTX_DEFAULT);
 }
 
-static void *work_in_thread(void *has_context)
+static void *chase_in_thread(void *has_context)
 {
     shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;
     if (has_context)
         EXPECT_EQUAL(shmem_ctx_create(SHMEM_CTX_PRIVATE, &ctx), 0);
     chase_on(ctx, COUNT);
-    shmemx_forall(CHAIN / 2, add_under_lock, NULL);
     if (has_context)
         shmem_ctx_destroy(ctx);
     return NULL;
+}
+
+static void *lock_in_thread(void *unused)
+{
+    shmemx_forall(CHAIN / 2, add_under_lock, NULL);
+    return unused;
+}
+
+static void in_threads(void *(*work)(void *))
+{
+    pthread_t started[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        EXPECT_EQUAL(pthread_create(&started[i], NULL, work, i ? NULL : started), 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(started[i], NULL);
 }
 
 /* The second set of threads takes over the first's stacks. */
 static void threads(void)
 {
     fill_table();
-    for (int set = 0; set < 2; set++) {
-        pthread_t started[THREADS];
-        for (int i = 0; i < THREADS; i++)
-            EXPECT_EQUAL(pthread_create(&started[i], NULL, work_in_thread, i ? NULL : &set), 0);
-        for (int i = 0; i < THREADS; i++)
-            pthread_join(started[i], NULL);
-    }
-    expect_totals(2 * THREADS * (CHAIN / 2));
+    in_threads(chase_in_thread);
+    in_threads(chase_in_thread);
+}
+
+static void threads_locking(void)
+{
+    in_threads(lock_in_thread);
+    expect_totals(THREADS * (CHAIN / 2));
 }
 
 static void read_one(size_t index, void *sum)
@@ -357,7 +371,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         SCENARIO(polls),    SCENARIO(chase),    SCENARIO(shapes),  SCENARIO(order),
         SCENARIO(pressure), SCENARIO(locking),  SCENARIO(waits),   SCENARIO(no_needless_switch),
-        SCENARIO(nested),   SCENARIO(contexts), SCENARIO(threads), SCENARIO(gather),
+        SCENARIO(nested),   SCENARIO(contexts), SCENARIO(threads), SCENARIO(threads_locking), SCENARIO(gather),
         SCENARIO(long_loop)};
     return run_scenarios(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
 }

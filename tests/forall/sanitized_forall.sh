@@ -8,6 +8,6 @@ source "$HERE/common.sh"
 export TSAN_OPTIONS=halt_on_error=1 TEST_SECONDS=180
 
 for layout in shm ucx; do
-    check "results of loops, $layout" passes "$layout" 2 results.c "${RESULTS_ANYWHERE[@]}"
+    check "results of loops, $layout" passes "$layout" 2 results.c "${RESULTS_ANYWHERE[@]}" threads_locking
 done
 check "lambdas, and exceptions across a switch" passes shm 2 lambdas.cpp captures exceptions

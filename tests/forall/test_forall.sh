@@ -9,8 +9,8 @@ source "$SOURCE/tests/tools/tools.sh"
 # shellcheck source=tests/forall/common.sh
 source "$HERE/common.sh"
 
-check "results on one node" passes shm 2 results.c "${RESULTS_ANYWHERE[@]}" polls
-check "results over UCX" passes ucx 2 results.c "${RESULTS_ANYWHERE[@]}" polls
+check "results on one node" passes shm 2 results.c "${RESULTS_ANYWHERE[@]}" threads_locking polls
+check "results over UCX" passes ucx 2 results.c "${RESULTS_ANYWHERE[@]}" threads_locking polls
 check "results through gateways, over libfabric" passes mixed-ofi 4 results.c "${RESULTS_ANYWHERE[@]}"
 check "a lock excludes iterations in a program with no threads" passes ucx 2 results.c locking
 check "lambdas, and exceptions across a switch" passes ucx 2 lambdas.cpp captures exceptions
