@@ -6,9 +6,7 @@ enum {
     /* More would share a message's cost further, but crowd the program's data out of the TLB. */
     UNDER_WAY_PER_NODE = 512,
     MOST_UNDER_WAY = 4096,
-    MOST_SANITIZED = 64,
-    /* So that a suspended iteration does not wait for all the later ones that need not. */
-    STARTS_PER_ROUND = 16384
+    MOST_SANITIZED = 64
 };
 
 _Thread_local struct sh_loop *sh_loop __attribute__((tls_model("initial-exec")));
@@ -24,6 +22,15 @@ static void append(struct sh_iteration_list *list, struct sh_iteration *iteratio
     list->items[list->count++] = iteration;
 }
 
+SH_INLINE void retire(struct sh_loop *loop)
+{
+    struct sh_iteration *own = loop->running;
+    loop->under_way--;
+    loop->reads.next = 0;
+    loop->steps++;
+    sh_fiber_switch(&loop->thread, &own->fiber, sh_loop_choose(loop));
+}
+
 /* An idle fiber may wake on another thread, so this uses nothing thread-local. */
 static void run_iterations(void *argument)
 {
@@ -35,21 +42,17 @@ static void run_iterations(void *argument)
             __atomic_store_n(&loop->next, index + 1, __ATOMIC_RELAXED);
             body(index, arg);
         }
-        struct sh_iteration *own = loop->running;
-        append(&loop->idle, own);
-        loop->under_way--;
-        loop->reads.next = 0;
-        loop->steps++;
-        sh_fiber_switch(&loop->thread, &own->fiber, sh_loop_choose(loop));
+        append(&loop->idle, loop->running);
+        retire(loop);
     }
 }
 
 static bool add_fiber(struct sh_loop *loop)
 {
-    struct sh_iteration *iteration = &loop->iterations[loop->stacks.count];
     struct sh_range stack;
     if (!sh_stacks_add(&loop->stacks, &stack))
         return false;
+    struct sh_iteration *iteration = &loop->iterations[loop->fiber_count++];
     sh_fiber_create(&iteration->fiber, stack, run_iterations, loop);
     iteration->stack_limit = stack.start;
     append(&loop->idle, iteration);
@@ -60,7 +63,7 @@ struct sh_fiber *sh_loop_start_or_leave(struct sh_loop *loop)
 {
     if (loop->next == loop->round_end || loop->under_way == loop->most_under_way ||
         (!loop->idle.count && !add_fiber(loop)))
-        return &loop->home;
+        return loop->home;
     loop->under_way++;
     loop->running = loop->idle.items[--loop->idle.count];
     return &loop->running->fiber;
@@ -77,7 +80,8 @@ void sh_loop_create(const char *routine, struct sh_loop *loop, size_t stack_byte
     loop->ready.items = sh_alloc(most, sizeof(struct sh_iteration *));
     loop->suspended.items = sh_alloc(most, sizeof(struct sh_iteration *));
     loop->idle.items = sh_alloc(most, sizeof(struct sh_iteration *));
-    sh_fiber_create_home(&loop->home);
+    sh_fiber_create_home(&loop->own_stack.fiber);
+    loop->home = &loop->own_stack.fiber;
 }
 
 void sh_loop_narrow(struct sh_loop *loop)
@@ -99,20 +103,26 @@ void sh_loop_begin(struct sh_loop *loop, size_t count, void (*body)(size_t, void
 static void run(struct sh_loop *loop)
 {
     struct sh_fiber *first = sh_loop_choose(loop);
-    if (first == &loop->home)
+    if (first == loop->home)
         return;
     sh_loop = loop;
-    sh_fiber_switch(&loop->thread, &loop->home, first);
+    sh_fiber_switch(&loop->thread, loop->home, first);
     sh_loop = NULL;
+}
+
+static void limit_round(struct sh_loop *loop, size_t most_starts)
+{
+    loop->round_end = loop->next + sh_min(loop->count - loop->next, most_starts);
 }
 
 void sh_loop_widen(struct sh_loop *loop)
 {
+    limit_round(loop, SH_STARTS_PER_ROUND);
     loop->most_under_way = loop->stacks.capacity;
     run(loop);
 }
 
-void sh_loop_run_round(struct sh_loop *loop)
+void sh_loop_run_round(struct sh_loop *loop, size_t most_starts)
 {
     struct sh_iteration **spare = loop->ready.items;
     loop->ready = loop->suspended;
@@ -120,8 +130,52 @@ void sh_loop_run_round(struct sh_loop *loop)
     loop->resumed = 0;
     for (int suspension = 0; suspension < SH_SUSPENSIONS; suspension++)
         loop->suspensions[suspension] = 0;
-    loop->round_end = loop->next + sh_min(loop->count - loop->next, STARTS_PER_ROUND);
+    limit_round(loop, most_starts);
     run(loop);
+}
+
+/* Apart, since the spare too may wake on another thread. */
+__attribute__((noinline)) static void finish_lent_loop(struct sh_loop *loop)
+{
+    void (*finish)(struct sh_loop *) = loop->finish;
+    loop->finish = NULL;
+    sh_loop = NULL;
+    finish(loop);
+}
+
+static void run_spare(void *argument)
+{
+    struct sh_loop *loop = argument;
+    for (;;) {
+        finish_lent_loop(loop);
+        sh_fiber_switch(&loop->thread, &loop->spare, &loop->own_stack.fiber);
+    }
+}
+
+bool sh_loop_lend(struct sh_loop *loop, void (*finish)(struct sh_loop *))
+{
+    struct sh_range stack;
+    if (!loop->spare.details && sh_stacks_add(&loop->stacks, &stack))
+        sh_fiber_create(&loop->spare, stack, run_spare, loop);
+    if (!loop->spare.details || !loop->thread.is_plain || !sh_stacks_borrow(&loop->stacks))
+        return false;
+    loop->finish = finish;
+    loop->home = &loop->spare;
+    loop->running = &loop->own_stack;
+    loop->under_way = 1;
+    loop->round_end = loop->count;
+    sh_loop = loop;
+    return true;
+}
+
+void sh_loop_take_back(struct sh_loop *loop)
+{
+    if (!loop->finish)
+        retire(loop);
+    loop->under_way = 0;
+    loop->home = &loop->own_stack.fiber;
+    sh_loop = NULL;
+    sh_stacks_return(&loop->stacks);
 }
 
 void sh_iteration_pause(struct sh_wait *wait, struct sh_range variables, bool is_first)

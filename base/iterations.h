@@ -3,7 +3,10 @@
  * A loop runs in rounds. In each, the iterations that the last one left suspended go on in order,
  * and then new ones start, until all are suspended again. The thread then returns to its own stack
  * (runtime/forall.c), and does for all of them at once what they are waiting for. A fiber whose
- * iteration ends takes the next index, so iterations that never wait cost no switch. */
+ * iteration ends takes the next index, so iterations that never wait cost no switch.
+ *
+ * Or the loop is lent to the program, whose compiler has inlined the body. The thread's own stack
+ * is then an iteration's, and a spare fiber takes its place between rounds, if there are any. */
 #ifndef SH_BASE_ITERATIONS_H
 #define SH_BASE_ITERATIONS_H
 
@@ -54,7 +57,8 @@ struct sh_turn {
 struct sh_loop {
     void (*body)(size_t index, void *arg);
     void *arg;
-    size_t next, round_end, count; /* indices; other threads may look at `next` */
+    size_t next, round_end; /* as symheap/forall.h has them; other threads may look at `next` */
+    size_t count;
 
     struct sh_iteration *running;
     struct sh_iteration_list ready, suspended, idle;
@@ -63,7 +67,10 @@ struct sh_loop {
     size_t under_way, most_under_way;
     size_t steps; /* see sh_loop_progress */
     struct sh_fiber_thread thread;
-    struct sh_fiber home;
+    struct sh_fiber *home; /* what runs between rounds: the fiber of `own_stack`, or the spare */
+    struct sh_iteration own_stack;
+    struct sh_fiber spare;
+    void (*finish)(struct sh_loop *loop); /* for the spare to call; NULL once it has */
 
     /* The reads of mapped memory since an iteration last started or went on. */
     struct sh_loop_reads {
@@ -73,6 +80,7 @@ struct sh_loop {
 
     struct sh_turn *turns;
     struct sh_iteration *iterations;
+    size_t fiber_count;
     struct sh_stacks stacks;
 };
 
@@ -97,10 +105,19 @@ SH_INLINE void sh_refuse_in_iteration(const char *routine)
 void sh_loop_create(const char *routine, struct sh_loop *loop, size_t stack_bytes,
                     size_t remote_nodes);
 void sh_loop_begin(struct sh_loop *loop, size_t count, void (*body)(size_t, void *), void *arg);
-void sh_loop_run_round(struct sh_loop *loop);
+enum {
+    /* So that a suspended iteration does not wait for all the later ones that need not. */
+    SH_STARTS_PER_ROUND = 16384
+};
+void sh_loop_run_round(struct sh_loop *loop, size_t most_starts);
 /* A loop begins narrow, where a round stops at the first suspension. Widening goes on with it. */
 void sh_loop_widen(struct sh_loop *loop);
 void sh_loop_narrow(struct sh_loop *loop);
+
+/* With no iteration under way. Unless it returns false, the caller is one, which takes indices up
+ * to `round_end` and then calls sh_loop_take_back. If it is suspended, `finish` runs the rest. */
+bool sh_loop_lend(struct sh_loop *loop, void (*finish)(struct sh_loop *loop));
+void sh_loop_take_back(struct sh_loop *loop);
 
 SH_INLINE bool sh_loop_is_done(const struct sh_loop *loop)
 {

@@ -15,6 +15,7 @@ enum {
      * wider than any frame that fits a thread's usual stack. */
     GUARD_BYTES = 256 << 10,
     LOWEST_GUARD_BYTES = 64 << 20,
+    LARGEST_BORROWED_BYTES = 1 << 30, /* an unlimited stack reaches down to the program's data */
     HANDLER_BYTES = 256 << 10,
     /* The tops differ by this many cache lines, or they would all share a few sets of each cache.
      */
@@ -82,6 +83,37 @@ bool sh_stacks_add(struct sh_stacks *stacks, struct sh_range *stack)
     return true;
 }
 
+/* Empty if unknown. */
+static struct sh_range stack_of_thread(void)
+{
+    static _Thread_local struct sh_range stack;
+    pthread_attr_t attributes;
+    if (!stack.end && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *start;
+        size_t bytes;
+        pthread_attr_getstack(&attributes, &start, &bytes);
+        pthread_attr_destroy(&attributes);
+        stack = (struct sh_range){(size_t)start, (size_t)start + bytes};
+    }
+    return stack;
+}
+
+bool sh_stacks_borrow(struct sh_stacks *stacks)
+{
+    struct sh_range own = stack_of_thread();
+    size_t here = (size_t)__builtin_frame_address(0);
+    if (here < own.start + stacks->bytes || here >= own.end)
+        return false;
+    size_t depth = sh_min(here - own.start, LARGEST_BORROWED_BYTES) + LOWEST_GUARD_BYTES;
+    stacks->borrowed = (struct sh_range){here - sh_min(here, depth), here};
+    return true;
+}
+
+void sh_stacks_return(struct sh_stacks *stacks)
+{
+    stacks->borrowed = (struct sh_range){0};
+}
+
 void sh_stacks_die_of_overflow(const struct sh_stacks *stacks)
 {
     sh_die_at_once("shmemx_forall",
@@ -90,12 +122,17 @@ void sh_stacks_die_of_overflow(const struct sh_stacks *stacks)
                    sh_size_text(stacks->promised).text);
 }
 
+static bool holds(struct sh_range range, size_t address)
+{
+    return address >= range.start && address < range.end;
+}
+
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     size_t address = (size_t)info->si_addr;
     bool was_sent = info->si_code <= 0;
-    if (guarded && !was_sent && address >= guarded->reserved.start &&
-        address < guarded->reserved.end)
+    if (guarded && !was_sent &&
+        (holds(guarded->reserved, address) || holds(guarded->borrowed, address)))
         sh_stacks_die_of_overflow(guarded);
     if (earlier_action.sa_handler == SIG_IGN && was_sent)
         return;

@@ -9,12 +9,13 @@
 #include "transports/engine/errands.h"
 
 #include <pthread.h>
+#include <shmemx.h>
 
-enum { WATCH_GAP_NS = 250000000 };
+enum { WATCH_GAP_NS = 250000000, TRIAL_ITERATIONS = 64 };
 
 /* A thread's loop. The list only grows: a new thread takes over that of one that has ended. */
 struct runner {
-    struct sh_loop loop;
+    struct sh_loop loop; /* first, so that it leads back to its runner */
     atomic_bool is_taken;
     _Atomic uint64_t calls; /* odd during one */
     atomic_bool follows_reads;
@@ -201,43 +202,89 @@ static void overlap(struct runner *runner)
         if (!was_empty)
             serve_suspended(loop, &stall);
         follow_reads(runner, true); /* the monitor thread may have taken the loop for ended */
-        sh_loop_run_round(loop);
+        sh_loop_run_round(loop, SH_STARTS_PER_ROUND);
     }
     sh_wait_end(&stall.wait);
     sh_wait_serve_network(true); /* the last round's batches were held for a next */
     sh_loop_narrow(loop);
 }
 
-static void run_loop(struct runner *runner)
+/* From between any two rounds to the end. */
+static void finish(struct sh_loop *loop)
 {
-    struct sh_loop *loop = &runner->loop;
+    struct runner *runner = (struct runner *)loop;
     while (!sh_loop_is_done(loop)) {
-        follow_reads(runner, loop->body == runner->polling_body);
-        sh_loop_run_round(loop);
-        if (!loop->under_way)
+        if (!loop->under_way) {
+            follow_reads(runner, loop->body == runner->polling_body);
+            sh_loop_run_round(loop, SH_STARTS_PER_ROUND);
             continue;
+        }
         if (loop->suspensions[SH_POLLING] && atomic_load(&runner->follows_reads))
             runner->polling_body = loop->body;
         overlap(runner);
     }
 }
 
-void sh_forall(const char *routine, size_t count, void (*body)(size_t index, void *arg), void *arg)
+/* NULL if that was all. */
+static struct runner *begin(const char *routine, size_t count, void (*body)(size_t, void *),
+                            void *arg)
 {
     sh_require_init(routine);
     if (!count)
-        return;
+        return NULL;
     if (!body)
         sh_die(routine, "the body is NULL; pass the function to call for each index");
     if (sh_in_iteration()) {
         for (size_t index = 0; index < count; index++)
             body(index, arg);
-        return;
+        return NULL;
     }
     struct runner *runner = runner_of_thread(routine);
     sh_loop_begin(&runner->loop, count, body, arg);
     count_call(runner);
-    run_loop(runner);
+    return runner;
+}
+
+static void end(struct runner *runner)
+{
+    finish(&runner->loop);
     count_call(runner);
     follow_reads(runner, false);
+}
+
+void sh_forall(const char *routine, size_t count, void (*body)(size_t index, void *arg), void *arg)
+{
+    struct runner *runner = begin(routine, count, body, arg);
+    if (runner)
+        end(runner);
+}
+
+/* The inline form */
+
+_Static_assert(offsetof(struct shmem_symheap_indices, __end) ==
+                   offsetof(struct sh_loop, round_end) - offsetof(struct sh_loop, next),
+               "compiled programs depend on the layout in symheap/forall.h");
+
+/* The first iterations run here. They show whether the loop waits, and whether its frames would fit
+ * where it does. */
+struct shmem_symheap_indices *shmem_symheap_loop_begin(size_t count, void (*body)(size_t, void *),
+                                                       void *arg)
+{
+    struct runner *runner = begin("shmemx_forall", count, body, arg);
+    if (!runner)
+        return NULL;
+    struct sh_loop *loop = &runner->loop;
+    if (body != runner->polling_body) {
+        sh_loop_run_round(loop, TRIAL_ITERATIONS);
+        if (!loop->under_way && !sh_loop_is_done(loop) && sh_loop_lend(loop, finish))
+            return (struct shmem_symheap_indices *)&loop->next;
+    }
+    end(runner);
+    return NULL;
+}
+
+void shmem_symheap_loop_end(void)
+{
+    sh_loop_take_back(&own_runner->loop);
+    end(own_runner);
 }

@@ -11,6 +11,7 @@ bool sh_is_inline_routine_replaced(void)
     } routines[] = {
 #define ROW(name, T, suffix) {(routine)shmem_##name##suffix, (routine)pshmem_##name##suffix},
         {shmem_quiet, pshmem_quiet},
+        {(routine)shmemx_forall, (routine)pshmemx_forall},
         /* clang-format off */
         SHMEM_SYMHEAP_RMA_TYPES(ROW, _p)
         SHMEM_SYMHEAP_RMA_TYPES(ROW, _g)

@@ -11,7 +11,7 @@ readonly ROUTINE='(shmem_[a-z0-9_]+|start_pes|_my_pe|_num_pes|shmalloc|shfree|sh
 readonly EXTENSIONS='shmem_u?short_(wait_until|test)_(all|any|some)|^shmem_swap$|'\
 'shmem_(ctx_)?(int|long|longlong)_atomic_(fetch_)?(and|x?or)'
 # For the inline routines, the tools, Open MPI 5 (runtime/job/open_mpi.c) and fork (memheap/fork_order.c).
-readonly PRIVATE='shmem_symheap_(map|views|stores|announce)|symheap_tool_interface|PMIx_Initialized|'\
+readonly PRIVATE='shmem_symheap_(map|views|stores|announce|loop_begin|loop_end)|symheap_tool_interface|PMIx_Initialized|'\
 '__register_atfork|pthread_atfork'
 LIBRARY=$STAGE/lib/libshmem.so
 

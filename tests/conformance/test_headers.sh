@@ -66,7 +66,7 @@ macros() {
 # Any word of the headers that is not ours, such as a parameter's name, must be free for a type and
 # a variable of the program's.
 no_names_leak() {
-    local keywords='const|volatile|default|if|else|pragma|void|float|double|inline|return|extern|template|typename|static_cast|struct|union|sizeof|typedef|__.*|_[A-Z].*'
+    local keywords='const|volatile|default|if|else|pragma|void|float|double|inline|return|extern|template|typename|static|static_cast|noexcept|while|struct|union|sizeof|typedef|__.*|_[A-Z].*'
     printf '#include <stddef.h>\n#include <stdint.h>\n' >standard.c
     printf '#include <pshmem.h>\n#include <mpp/shmem.h>\n#include <mpp/shmemx.h>\n' >ours.c
     if comm -13 <(macros "$@" standard.c) <(macros "$@" ours.c) | grep -Evx "$OURS"; then
@@ -81,7 +81,7 @@ no_names_leak() {
 # Programs define macros before their includes, or with -D. Here every word in the headers' text is
 # one, unless it is reserved, and must neither be expanded nor lost.
 survives_macros() {
-    local keywords='bool|export|final|register|break|case|char|const|default|defined|do|double|else|extern|for|float|if|inline|int|long|reinterpret_cast|return|short|signed|sizeof|static_cast|struct|template|this|typedef|typename|union|unsigned|void|volatile|while|and|or|xor|not|new|NULL|.*_t|_.*'
+    local keywords='bool|export|final|register|break|case|char|const|default|defined|do|double|else|extern|for|float|if|inline|int|long|noexcept|reinterpret_cast|return|short|signed|sizeof|static|static_cast|struct|template|this|typedef|typename|union|unsigned|void|volatile|while|and|or|xor|not|new|NULL|.*_t|_.*'
     find "$SOURCE/include" -name '*.h' -exec grep -Eoh '\b[A-Za-z_]\w*' {} + | sort -u |
         grep -Evx "$OURS|$keywords" >words
     grep -qx npes words || fail "found no words to try"

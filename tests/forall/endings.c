@@ -68,6 +68,25 @@ IN_ITERATION(global_exit, shmem_global_exit(7))
 IN_ITERATION(plain_exit, exit(EXIT_SUCCESS))
 IN_ITERATION(thread_exit, pthread_exit(NULL))
 
+static void fail_late(size_t index, void *recurses)
+{
+    if (index == 1000 && recurses)
+        recurse(0);
+    else if (index == 1000)
+        shmem_barrier_all();
+}
+
+/* Inline, these iterations run on the thread's own stack. */
+static void late_recursion(void)
+{
+    shmemx_forall(2000, fail_late, &lock);
+}
+
+static void late_barrier(void)
+{
+    shmemx_forall(2000, fail_late, NULL);
+}
+
 static void no_body(void)
 {
     shmemx_forall(1, NULL, NULL);
@@ -94,7 +113,7 @@ static void in_thread(void (*scenario)(void))
 
 static void threads_overflow(void)
 {
-    in_thread(recursion);
+    in_thread(late_recursion);
 }
 
 static void threads_exit(void)
@@ -198,7 +217,8 @@ int main(int argc, char **argv)
                                                 SCENARIO(large_frame),  SCENARIO(crash),
                                                 SCENARIO(lock_twice),   SCENARIO(bad_pe),
                                                 SCENARIO(global_exit),  SCENARIO(exits),
-                                                SCENARIO(no_body),      SCENARIO(threads_overflow),
+                                                SCENARIO(no_body),      SCENARIO(late_recursion),
+                                                SCENARIO(late_barrier), SCENARIO(threads_overflow),
                                                 SCENARIO(threads_exit), SCENARIO(own_handler),
                                                 SCENARIO(stuck),        SCENARIO(deserted),
                                                 SCENARIO(alone),        SCENARIO(sleeps)};

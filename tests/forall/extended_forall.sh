@@ -44,7 +44,7 @@ check "a program under TSan" sanitized_program thread
 
 under_valgrind() {
     needs valgrind
-    runs shm 1 valgrind -q --error-exitcode=9 "$(program results.c)" waits locking
+    runs shm 1 valgrind -q --error-exitcode=9 "$(program results.c)" waits late_waits locking
 }
 check "a program under valgrind" under_valgrind
 

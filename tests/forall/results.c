@@ -227,6 +227,26 @@ static void polls(void)
     wait_in_ways(WAYS);
 }
 
+/* Where the program runs the loop inline, the first wait comes on the thread's own stack. */
+static void wait_late(size_t index, void *calls)
+{
+    if (index >= FEW && index < FEW + CHAIN)
+        wait_for_later(index - FEW, &(int){0});
+    ++*(size_t *)calls;
+}
+
+static void late_waits(void)
+{
+    for (size_t count = FEW + CHAIN; count < 100000; count *= 10) {
+        size_t calls = 0;
+        memset(flags, 0, sizeof flags);
+        shmem_barrier_all();
+        shmemx_forall(count, wait_late, &calls);
+        EXPECT_EQUAL(calls, count);
+        shmem_barrier_all();
+    }
+}
+
 static long last_started;
 
 static void use_own_memory(size_t index, void *unused)
@@ -369,9 +389,10 @@ static void long_loop(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(polls),    SCENARIO(chase),    SCENARIO(shapes),  SCENARIO(order),
-        SCENARIO(pressure), SCENARIO(locking),  SCENARIO(waits),   SCENARIO(no_needless_switch),
-        SCENARIO(nested),   SCENARIO(contexts), SCENARIO(threads), SCENARIO(threads_locking), SCENARIO(gather),
-        SCENARIO(long_loop)};
+        SCENARIO(polls),           SCENARIO(chase),      SCENARIO(shapes),
+        SCENARIO(order),           SCENARIO(pressure),   SCENARIO(locking),
+        SCENARIO(waits),           SCENARIO(late_waits), SCENARIO(no_needless_switch),
+        SCENARIO(nested),          SCENARIO(contexts),   SCENARIO(threads),
+        SCENARIO(threads_locking), SCENARIO(gather),     SCENARIO(long_loop)};
     return run_scenarios(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
 }

@@ -47,10 +47,10 @@ int main(int argc, char **argv)
     sh_stacks_guard(&loop.stacks);
     loop.thread = sh_fiber_thread();
     sh_loop_begin(&loop, COUNT, argc > 1 ? overflow : keep_registers, argv[0]);
-    sh_loop_run_round(&loop);
+    sh_loop_run_round(&loop, COUNT);
     sh_loop_widen(&loop);
     while (!sh_loop_is_done(&loop))
-        sh_loop_run_round(&loop);
+        sh_loop_run_round(&loop, COUNT);
     printf("%zu of %d right on %zu stacks, by %s\n", right, COUNT, loop.stacks.count,
            loop.thread.is_plain ? "our switch" : "libc's");
     return right != COUNT;

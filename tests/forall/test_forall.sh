@@ -27,8 +27,9 @@ check "512 gets share a message, ofi" gets_share_messages ofi
 
 collectives_are_refused() {
     local pair
-    for pair in barrier:barrier_all reduce:long_sum_reduce active_set:barrier allocate:malloc finalize:finalize; do
-        stops shm 2 endings.c "${pair%:*}" "PE 0: shmem_${pair#*:}: a collective routine cannot be called within shmemx_forall"
+    for pair in barrier:barrier_all late_barrier:barrier_all \
+        reduce:long_sum_reduce active_set:barrier allocate:malloc finalize:finalize; do
+        stops shm 1 endings.c "${pair%:*}" "PE 0: shmem_${pair#*:}: a collective routine cannot be called within shmemx_forall"
     done
 }
 check "a collective in an iteration is an error" collectives_are_refused
@@ -38,7 +39,8 @@ check "an exception that leaves the body is an error" stops shm 1 lambdas.cpp es
 
 readonly OVERFLOW='PE 0: shmemx_forall: an iteration overflowed its stack of 256 KiB; raise SYMHEAP_STACK_SIZE'
 check "endless recursion is an error" stops shm 2 endings.c recursion "$OVERFLOW"
-check "and so it is on another thread" stops ucx 2 endings.c threads_overflow "$OVERFLOW"
+check "and so it is late in a loop that never waits" stops shm 1 endings.c late_recursion "$OVERFLOW"
+check "and on another thread" stops shm 1 endings.c threads_overflow "$OVERFLOW"
 
 stack_has_its_size() {
     STACK_KIB=255 passes ucx 2 endings.c large_frame
@@ -62,6 +64,21 @@ check "an iteration may end its thread" ends_with 0 shm threads_exit
 check "a thread whose iterations all wait sleeps" passes shm 2 endings.c sleeps
 check "waits for PEs that have left are an error" stops shm 2 endings.c deserted \
     'PE 0: shmem_long_wait_until: every other PE has exited'
+
+# inline_form COMPILER STANDARD
+inline_form() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+    echo '#include <shmemx.h>
+static void body(size_t index, void *sum) { *(size_t *)sum += index; }
+void run(size_t *sum);
+void run(size_t *sum) { shmemx_forall(*sum, body, sum); }' >loop.c
+    local compile=("$1" -x "${2%%[0-9]*}" -std="$2" -O2 -Wall -Wextra -pedantic -Werror -I"$STAGE/include" -S -o - loop.c)
+    "${compile[@]}" | grep shmem_symheap_loop_begin
+    if "${compile[@]}" -DSHMEM_SYMHEAP_NO_INLINE | grep shmem_symheap; then fail "still inline"; fi
+}
+for dialect in gcc:c99 g++:c++11 clang:c11 clang++:c++11; do
+    check "the loop is inline in $dialect, unless that is turned off" inline_form "${dialect%:*}" "${dialect#*:}"
+done
 
 checker_follows() {
     runs ucx 2 --check "$(program results.c)" shapes order locking waits nested contexts
