@@ -105,13 +105,11 @@ static _Noreturn void show(struct words *command, const struct options *options)
     if (options->timeout || output_is_styled(&options->output))
         warn_that(
             "oshrun itself sees to --timeout and the output options, so this command lacks them");
-    for (size_t i = 0; i < command->count; i++) {
-        if (i > 0)
-            putchar(' ');
-        print_quoted(command->items[i]);
-    }
     prterun_show_host_file(&options->hosts);
-    putchar('\n');
+    for (size_t i = 0; i < command->count; i++) {
+        print_quoted(command->items[i]);
+        putchar(i + 1 < command->count ? ' ' : '\n');
+    }
     words_free(command);
     exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum { LONGEST_LIST = 64 << 10 }; /* half of what Linux allows one argument */
-#define SHOWN_FD "9"
+enum { SHOWN_FD = 9 };            /* the highest that every shell can name */
 
 /* In --host, prterun takes the first colon of an IPv6 address for that of the slots. */
 static bool needs_file(const struct host_list *hosts)
@@ -52,12 +52,9 @@ void prterun_add_hosts(struct words *command, const struct host_list *hosts, boo
 {
     if (!needs_file(hosts)) {
         add_list(command, hosts);
-    } else if (is_shown) {
-        /* prterun reads this one only once, and a here-document may be a pipe. */
-        words_add_pair(command, "--default-hostfile", "/dev/fd/" SHOWN_FD);
     } else {
         words_add(command, "--hostfile");
-        words_add_format(command, "/proc/self/fd/%d", make_file(hosts));
+        words_add_format(command, "/proc/self/fd/%d", is_shown ? SHOWN_FD : make_file(hosts));
     }
 }
 
@@ -65,7 +62,9 @@ void prterun_show_host_file(const struct host_list *hosts)
 {
     if (!needs_file(hosts))
         return;
-    puts(" " SHOWN_FD "<<'END'");
+    /* prterun reads it twice, and a here-document alone may be a pipe. */
+    printf("hosts=$(mktemp) && exec %d<>\"$hosts\" && rm \"$hosts\" && cat >&%d <<'END'\n",
+           SHOWN_FD, SHOWN_FD);
     print_file(stdout, hosts);
-    fputs("END", stdout);
+    puts("END");
 }

@@ -9,7 +9,7 @@
  * `is_shown` says that the command is for a shell to run. */
 void prterun_add_hosts(struct words *command, const struct host_list *hosts, bool is_shown);
 
-/* Ends a shown command with that file, if it needs one, as a here-document. */
+/* Before a shown command: prints what makes that file, if it needs one. */
 void prterun_show_host_file(const struct host_list *hosts);
 
 #endif

@@ -116,5 +116,8 @@ ipv6() {
     capture on_node1 -f hosts -l sh -c 'uname -n; exec "$0" >/dev/null' "$(program hello.c)"
     expect_quiet_success
     expect_lines '[0] node1' '[1] node2' '[2] node2'
+    oshrun -f hosts --show uname -n >shown
+    capture limited "$HOSTS" exec node1 sh shown
+    expect_lines node1 node2 node2
 }
 check "hosts are reached by their IPv6 addresses" on_hosts ipv6

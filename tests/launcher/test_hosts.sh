@@ -7,7 +7,7 @@ source "$SOURCE/tests/launcher/common.sh"
 # Prints the host file that it is given.
 reading_stand_in() {
     stand_in
-    printf '#!/bin/sh\nuntil case $1 in *hostfile) ;; *) false ;; esac; do shift; done; cat $2\n' >prterun
+    printf '#!/bin/sh\nuntil [ "${1?}" = --hostfile ]; do shift; done; cat "$2"\n' >prterun
 }
 
 long_list() {

@@ -122,7 +122,7 @@ really_bound() {
     for options in '--bind-to hwthread' '--bind-to socket' '--map-by numa' '--cpus-per-proc 1'; do
         run -l $options --report-bindings "${allowed_cpus[@]}"
         expect_status 0
-        [[ $(sed 's/.*Rank \([0-9]*\) .*(CPUs \(.*\))/[\1] \2/' <<<"$ERR" | sort) == \
+        [[ $(sed 's/.*Rank \([0-9]*\) .*(CPUs \(.*\))/[\1] \2/' captured.err | sort) == \
             "$(sort <<<"$OUT")" ]] || fail "$options: the kernel disagrees with the report"
     done
 }
