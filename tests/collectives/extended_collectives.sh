@@ -54,3 +54,9 @@ placed_on() {
 }
 check "collectives hold under cyclic placement" placed_on 1 2 3 1 2 3 1 2 3
 check "collectives hold under irregular placement" placed_on 1 2 1 1 3 3 1 2 2 1
+
+for layout in shm:2 ucx:2 uneven:7 uneven-ofi:7; do
+    check "requests match the model, $layout" \
+        passes "${layout%:*}" "${layout#*:}" requests_model.c "$SEED" 3 30
+done
+check "two thousand requests may be outstanding" passes shm 3 requests_model.c "$SEED" 2 2000

@@ -4,11 +4,10 @@ source "$SOURCE/tests/lib/harness.sh"
 
 SEED=${TEST_SEED:-1}
 
-for layout in shm:1 shm:2 shm:9 ucx:2 ofi:3 uneven:7; do
+for layout in shm:1 shm:9 ofi:3 mixed:3; do
     check "requests match the model, $layout" \
         passes "${layout%:*}" "${layout#*:}" requests_model.c "$SEED" 3 30
 done
-check "two thousand requests may be outstanding" passes shm 3 requests_model.c "$SEED" 1 2000
 
 for layout in shm:3 mixed:3; do
     check "requests advance alone and survive what the program does, $layout" \
