@@ -52,10 +52,17 @@ endings_work() {
     expect_err "shmem_barrier_all: PE 2 has exited"
 }
 
+# A global exit ends it, because MPICH 4.0's own MPI_Finalize often hangs over UCX's TCP.
+beside_mpich() {
+    build_with_mpich mpi_endings.c
+    capture across node1:2,node2:1 -n 3 "$MPICH_PROGRAM" global
+    expect_status 7
+    [[ $(sort <<<"$OUT") == "$(printf 'output of PE %d\n' 0 1 2)" ]] || fail "expected 3 lines"
+}
+
 for transport in ucx ofi; do
     check "Hydra runs programs on uneven hosts, $transport" on_hosts "$transport" placed_unevenly
     check "jobs of several hosts repeat, exit and fail under Hydra, $transport" \
         on_hosts "$transport" endings_work
 done
-check "Hydra runs a program with MPICH across hosts" \
-    on_hosts ofi with_mpich shm shmem mpi across node1:2,node2:1
+check "Hydra runs a program with MPICH across hosts" on_hosts ofi beside_mpich
