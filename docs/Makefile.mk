@@ -1,4 +1,5 @@
 dist_man_MANS += docs/man/symheap.7 docs/man/shmemx_heap_info.3
+dist_man_MANS += docs/man/shmemx_forall.3
 dist_man_MANS += docs/man/shmemx_alltoallvmem.3 docs/man/shmemx_wtime.3
 dist_man_MANS += docs/man/shmemx_alltoall_nb.3 docs/man/shmemx_broadcast_nb.3 \
 	docs/man/shmemx_reduce_nb.3 docs/man/shmemx_team_sync_nb.3 \

@@ -70,3 +70,4 @@ check "memory does not grow with the count" passes ucx 2 results.c long_loop
 check "a thread whose iterations all wait for other nodes sleeps" passes ofi 2 endings.c sleeps
 check "waits for nodes that have left are an error" stops ucx 2 endings.c deserted 'every other PE has exited'
 check "an iteration may end another's wait after all other PEs have left" passes shm 2 endings.c alone
+check "results through gateways, over libfabric" passes mixed-ofi 4 results.c "${RESULTS_ANYWHERE[@]}"

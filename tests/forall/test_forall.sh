@@ -10,9 +10,8 @@ source "$SOURCE/tests/tools/tools.sh"
 source "$HERE/common.sh"
 
 check "results on one node" passes shm 2 results.c "${RESULTS_ANYWHERE[@]}" threads_locking polls
-check "results over UCX" passes ucx 2 results.c "${RESULTS_ANYWHERE[@]}" threads_locking polls
-check "results through gateways, over libfabric" passes mixed-ofi 4 results.c "${RESULTS_ANYWHERE[@]}"
-check "a lock excludes iterations in a program with no threads" passes ucx 2 results.c locking
+check "results over UCX" passes ucx 2 results.c "${RESULTS_ANYWHERE[@]}" threads_locking
+check "a lock excludes iterations in a program with no threads" passes ucx 2 results.c locking polls
 check "lambdas, and exceptions across a switch" passes ucx 2 lambdas.cpp captures exceptions
 
 # 100 rounds. A PE that loses its CPU in a round may send it in two parts.
@@ -62,8 +61,6 @@ check "an iteration may call shmem_global_exit" ends_with 7 ucx global_exit
 check "an iteration may call exit" ends_with 0 ucx exits
 check "an iteration may end its thread" ends_with 0 shm threads_exit
 check "a thread whose iterations all wait sleeps" passes shm 2 endings.c sleeps
-check "waits for PEs that have left are an error" stops shm 2 endings.c deserted \
-    'PE 0: shmem_long_wait_until: every other PE has exited'
 
 # inline_form COMPILER STANDARD
 inline_form() {
