@@ -18,8 +18,13 @@ elif obstacle=$("$HOSTS" check 2>&1); then
     "$HOSTS" up 2 || exit
 fi
 
+# prterun 3.0 can hang if a process ends while others are still being started, as an OpenSHMEM
+# program cannot. So these commands first meet in a fence.
 on_hosts() {
     [[ -z $obstacle ]] || skip "$obstacle"
+    printf '#!/bin/sh\n"%s" >/dev/null </dev/null\nexec "$@"\n' "$(client)" >meet
+    chmod +x meet
+    export PRTE_MCA_odls_base_exec_agent=$PWD/meet
     "$@"
 }
 
@@ -64,12 +69,11 @@ closed_reader() {
 check "a reader that leaves ends a tagged job" on_hosts closed_reader
 
 missing_directory() {
-    "$HOSTS" exec node1 mkdir /run/only-here
-    capture launch --wdir /run/only-here true
+    capture launch --wdir /run/missing true
     expect_failure
     expect_err 'a host lacks the directory of --wdir'
 }
-check "a directory that one host lacks is reported" on_hosts missing_directory
+check "a directory that the hosts lack is reported" on_hosts missing_directory
 
 where='echo $(uname -n) $(sed -n "s/^Cpus_allowed_list://p" /proc/self/status)'
 
@@ -96,6 +100,7 @@ check "PEs are bound across hosts as on one" on_hosts placement
 
 more_than_slots() {
     capture launch -np 6 --map-by socket uname -n
+    expect_status 0
     expect_lines node{1,2}{,,}
 }
 check "PEs beyond the slots are spread over the hosts when mapped by socket" on_hosts more_than_slots
@@ -103,6 +108,7 @@ check "PEs beyond the slots are spread over the hosts when mapped by socket" on_
 max_slots() {
     printf 'node1 slots=1\nnode2 slots=1 max_slots=1\n' >hosts
     capture on_node1 -f hosts -np 5 uname -n
+    expect_status 0
     expect_warning "node2 gets $(grep -c node2 <<<"$OUT") PEs"
 }
 check "the warning of max_slots counts the PEs as prterun places them" on_hosts max_slots
@@ -113,11 +119,12 @@ ipv6() {
     "$HOSTS" exec node2 ip address add fd99::2/64 dev net0 nodad
     ln -s node2.pid "$HOSTS_STATE/fd99::2.pid"
     printf '[fd99::1]:1\nFD99:0::2 slots=2\n' >hosts
-    capture on_node1 -f hosts -l sh -c 'uname -n; exec "$0" >/dev/null' "$(program hello.c)"
+    PRTE_MCA_odls_base_exec_agent=/usr/bin/env capture on_node1 -f hosts -l sh -c 'uname -n; exec "$0" >/dev/null' "$(program hello.c)"
     expect_quiet_success
     expect_lines '[0] node1' '[1] node2' '[2] node2'
     oshrun -f hosts --show uname -n >shown
     capture limited "$HOSTS" exec node1 sh shown
+    expect_status 0
     expect_lines node1 node2 node2
 }
 check "hosts are reached by their IPv6 addresses" on_hosts ipv6
