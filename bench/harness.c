@@ -125,7 +125,12 @@ static void measure(const struct kernel *kernel, double seconds, FILE *outcome)
 {
     if (kernel->once != NULL) {
         platform->barrier();
+        double before = kernel->has_distance ? distance_now() : 0;
         fprintf(outcome, "%.6g", kernel->once(buffers.bytes));
+        if (kernel->has_distance) {
+            platform->barrier();
+            fprintf(outcome, "@%.0f@%.0f", before, distance_now());
+        }
         return;
     }
     buffers.source = zeroed_buffer();

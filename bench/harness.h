@@ -21,6 +21,7 @@ struct kernel {
     void (*repeat)(long count);    /* does count operations */
     double (*once)(size_t number); /* instead of repeat: times itself, and returns the sample */
     void (*prepare)(void);         /* optional and untimed */
+    bool has_distance; /* for once: its sample depends on distance, as those of repeat do */
 };
 
 /* Each buffer holds the kernel's BYTES, is remotely accessible, and starts zeroed and resident. */

@@ -368,5 +368,5 @@ LOOPS(forall, shmemx_forall)
     }
 KERNELS(TIMED)
 
-#define LISTED(work, form) {#work "_" #form, .once = time_##work##_##form},
+#define LISTED(work, form) {#work "_" #form, .once = time_##work##_##form, .has_distance = true},
 const struct kernel loop_kernels[] = {KERNELS(LISTED){0}};

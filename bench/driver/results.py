@@ -14,14 +14,14 @@ ALIKE = 1.3
 
 @dataclass(frozen=True)
 class Sample:
-    """In nanoseconds, or the row's unit. bench/distance.h explains distances; 0 is none."""
+    """In nanoseconds, or the row's unit. bench/distance.h explains distances; 0 is any."""
 
     time: float
     distance_before: float = 0
     distance_after: float = 0
 
     def is_at(self, distance: float) -> bool:
-        return all(distance / ALIKE <= mine <= distance * ALIKE
+        return all(mine == 0 or distance / ALIKE <= mine <= distance * ALIKE
                    for mine in (self.distance_before, self.distance_after))
 
 

@@ -203,7 +203,7 @@ def overlap_on_tcp(transport: str, name: str) -> Group:
             Row("sum-finished", "1 MiB sum: finished during the sleep, of 21", f"{task}/finished",
                 unit=Unit.COUNT, bound=Bound(21)))
     return Group(f"overlap-{transport}", f"TCP on loopback, {name}", rows, place=Place.LOOPBACK,
-                 extra_seconds=10, section=OVERLAP, extensions=True, transport=transport)
+                 rounds=3, extra_seconds=10, section=OVERLAP, extensions=True, transport=transport)
 
 
 # Figures that the driver takes from outside the job.
