@@ -25,7 +25,7 @@ for_each_link = for pair in $(other_names); do \
 		if [ "$$(realpath -ms "$$target")" != "$$(realpath -ms "$$link")" ]; then $1 || exit; fi; \
 	done
 
-# A target is missing where there is no Fortran compiler, or no shared library.
+# A target is missing where there is no shared library.
 install-exec-hook:
 	$(MKDIR_P) "$(DESTDIR)$(names_bin)" "$(DESTDIR)$(names_lib)"
 	$(call for_each_link,[ ! -e "$$target" ] || \

@@ -70,6 +70,14 @@ enum {
       addr_accessible, void) \
     X(sh_cray_pointer, shmem_ptr, (const void *dest, const sh_integer *pe), (dest, pe), ptr, void)
 
+#define SH_FORTRAN_CACHE_PAIR(X, whole, line) \
+    X(void, whole, (void), (), cache, void) \
+    X(void, line, (void *dest), (dest), cache_line, void)
+#define SH_FORTRAN_CACHES(X) \
+    SH_FORTRAN_CACHE_PAIR(X, shmem_set_cache_inv, shmem_set_cache_line_inv) \
+    SH_FORTRAN_CACHE_PAIR(X, shmem_clear_cache_inv, shmem_clear_cache_line_inv) \
+    SH_FORTRAN_CACHE_PAIR(X, shmem_udcflush, shmem_udcflush_line)
+
 /* Of shpalloc and shpclmove, and of shpdeallc. */
 #define SH_FORTRAN_RESIZE_PARAMETERS \
     (sh_cray_pointer *addr, const sh_integer *length, sh_integer *errcode, const sh_integer *abort)

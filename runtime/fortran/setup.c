@@ -57,13 +57,7 @@ SH_FORTRAN(void, shmem_info_get_name, (char *name, size_t length))
 }
 
 /* Caches are coherent on every supported processor, which leaves these nothing to do. */
-#define CACHE_ROUTINES(whole, line)      \
-    SH_FORTRAN(void, whole, (void)) {}   \
-    SH_FORTRAN(void, line, (void *dest)) \
-    {                                    \
-        (void)dest;                      \
-    }
+#define BODY_cache(T) (void)routine
+#define BODY_cache_line(T) (void)routine, (void)dest
 
-CACHE_ROUTINES(shmem_set_cache_inv, shmem_set_cache_line_inv)
-CACHE_ROUTINES(shmem_clear_cache_inv, shmem_clear_cache_line_inv)
-CACHE_ROUTINES(shmem_udcflush, shmem_udcflush_line)
+SH_FORTRAN_CACHES(SH_FORTRAN_ENTRY)

@@ -22,8 +22,7 @@ exports() {
     sed -n 's/__@@SYMHEAP_1\.1$//p' all | sort | diff once -
     chapters shm 1 0
     nm -u "$WORK/chapters0/chapters0" | sed -n 's/.* \(.*\)_@SYMHEAP.*/\1/p' | sort | diff once -
-    nm -D --defined-only "$TOOLS" | sed -n 's/.* \(.*\)__$/\1/p' | sort | comm -23 once - >unseen
-    if grep -Ev 'cache|udcflush|info_get' unseen; then fail "the tools do not see these"; fi
+    nm -D --defined-only "$TOOLS" | sed -n 's/.* \(.*\)__$/\1/p' | sort | diff once -
     if ldd "$STAGE/lib/libshmem.so" "$TOOLS" | grep -E 'libgfortran|libquadmath'; then fail "C loads these"; fi
 }
 check "each routine has both spellings, a test and a wrapper; C loads no Fortran" exports

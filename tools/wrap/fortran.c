@@ -69,6 +69,18 @@ SH_FORTRAN_LOCKS(ROW)
 #define AS_ptr(T) SH_TRAITS(LOCAL, 0), .dest = dest, .pe = *pe
 SH_FORTRAN_QUERIES(ROW)
 
+/* These may be called at any time, and give the tools nothing to see. */
+#define FORWARD(result, function, signature, arguments, ...) \
+    SH_FORTRAN(result, function, signature) \
+    { \
+        static struct sh_routine routine = {.name = #function, .is_fortran = true}; \
+        sh_lookup_once(&routine); \
+        REAL(function) arguments; \
+    }
+SH_FORTRAN_CACHES(FORWARD)
+FORWARD(void, shmem_info_get_version, (sh_integer *major, sh_integer *minor), (major, minor), none)
+FORWARD(void, shmem_info_get_name, (char *name, size_t length), (name, length), none)
+
 #define ACTIVE_SET .start = *PE_start, .stride = *logPE_stride, .size = *PE_size, \
     .psync = pSync, .psync_length = SH_FORTRAN_SYNC_SIZE
 #define DATA(kind, T, word, number) \
