@@ -16,7 +16,6 @@ struct queue {
     struct sh_task *first, *last; /* the first stays here while it runs */
     _Atomic uint64_t finished;    /* the number of the latest task to finish */
     _Atomic uint64_t awaited;     /* the lowest number that a thread sleeps for, or 0 */
-    pthread_cond_t has_finished;
     struct queue *next_unserved;
 };
 
@@ -25,13 +24,16 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct queue *queues[SH_TEAMS];
 static _Atomic uint64_t last_number; /* read without the lock, to learn that there never was one */
 
+static uint64_t announcements; /* of the end of an awaited task */
+static pthread_cond_t has_announced = PTHREAD_COND_INITIALIZER;
+
 static struct queue *unserved; /* each has a task, and a worker on its way */
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
 static pthread_t workers[SH_TEAMS];
 static int worker_count, spare_workers;
 static bool must_stop;
 
-/* The caller holds the lock, here and in await. */
+/* The caller holds the lock, here and down to await. */
 static void finish_first(struct queue *queue)
 {
     struct sh_task *task = queue->first;
@@ -40,38 +42,50 @@ static void finish_first(struct queue *queue)
     atomic_store_explicit(&queue->finished, task->number, memory_order_release);
     if (queue->awaited && queue->awaited <= task->number) {
         queue->awaited = 0;
-        pthread_cond_broadcast(&queue->has_finished);
+        announcements++;
+        pthread_cond_broadcast(&has_announced);
     }
     free(task);
     sh_wake(sh_state.job.me);
 }
 
+static uint64_t ask_for_announcement(struct queue *queue, uint64_t number)
+{
+    if (queue->finished < number && (!queue->awaited || number < queue->awaited))
+        queue->awaited = number;
+    return announcements;
+}
+
 /* No other wait of the library's is a cancellation point. Returns false after WATCH_GAP_NS. */
-static bool sleep_on(struct queue *queue)
+static bool sleep_once(void)
 {
     uint64_t at_ns = sh_now_ns() + WATCH_GAP_NS;
     struct timespec at = {(time_t)(at_ns / NS_PER_SECOND), (long)(at_ns % NS_PER_SECOND)};
     int cancellation;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    int failure = pthread_cond_clockwait(&queue->has_finished, &lock, CLOCK_MONOTONIC, &at);
+    int failure = pthread_cond_clockwait(&has_announced, &lock, CLOCK_MONOTONIC, &at);
     pthread_setcancelstate(cancellation, NULL);
     return !failure;
 }
 
 /* Sleeps at once, since the worker may need this CPU. It is the worker that polls, and that notices
  * a member's leaving. The watcher here ends an exit handler's wait in a global exit. */
-static void await(struct queue *queue, uint64_t number)
+static void await_announcement(uint64_t heard)
 {
     struct sh_wait wait = sh_wait_for(NULL, sh_state.job.me);
-    while (queue->finished < number) {
-        if (!queue->awaited || number < queue->awaited)
-            queue->awaited = number;
-        if (sleep_on(queue))
+    while (announcements == heard) {
+        if (sleep_once())
             continue;
         pthread_mutex_unlock(&lock);
         sh_wait_watch(&wait);
         pthread_mutex_lock(&lock);
     }
+}
+
+static void await(struct queue *queue, uint64_t number)
+{
+    while (queue->finished < number)
+        await_announcement(ask_for_announcement(queue, number));
 }
 
 static void *work(void *unused)
@@ -100,10 +114,8 @@ static void *work(void *unused)
 static struct queue *open_queue(int team, struct sh_group members, struct sh_scratch *scratch)
 {
     struct queue *queue = queues[team];
-    if (!queue) {
+    if (!queue)
         queue = queues[team] = sh_alloc(1, sizeof *queue);
-        pthread_cond_init(&queue->has_finished, NULL);
-    }
     if (!queue->comm.scratch) {
         sh_comm_open(&queue->comm, members, scratch);
         queue->comm.awaited = &queue->awaited;
@@ -150,8 +162,36 @@ bool sh_background_has_finished(sh_ticket ticket)
            ticket / SH_TEAMS;
 }
 
+/* Lets the other iterations run. If a whole round passes in which none does anything but this, the
+ * thread sleeps as it would outside a loop, where the loop's own wait would poll. */
+static void await_in_iteration(sh_ticket ticket)
+{
+    static _Thread_local size_t awaiting_iterations;
+    struct sh_wait wait = sh_wait_for(NULL, SH_WAIT_UNWATCHED);
+    awaiting_iterations++;
+    for (;;) {
+        pthread_mutex_lock(&lock);
+        uint64_t heard = ask_for_announcement(queues[ticket % SH_TEAMS], ticket / SH_TEAMS);
+        pthread_mutex_unlock(&lock);
+        if (sh_background_has_finished(ticket))
+            break;
+        size_t progress = sh_loop_progress(sh_loop);
+        sh_wait_pause(&wait);
+        if (sh_loop_progress(sh_loop) == progress && awaiting_iterations == sh_loop->under_way) {
+            pthread_mutex_lock(&lock);
+            await_announcement(heard);
+            pthread_mutex_unlock(&lock);
+        }
+    }
+    awaiting_iterations--;
+}
+
 void sh_background_await(sh_ticket ticket)
 {
+    if (sh_in_iteration()) {
+        await_in_iteration(ticket);
+        return;
+    }
     pthread_mutex_lock(&lock);
     await(queues[ticket % SH_TEAMS], ticket / SH_TEAMS);
     pthread_mutex_unlock(&lock);
@@ -209,8 +249,6 @@ void sh_background_stop(void)
     spare_workers = 0;
     must_stop = false;
     for (int team = 0; team < SH_TEAMS; team++) {
-        if (queues[team])
-            pthread_cond_destroy(&queues[team]->has_finished);
         free(queues[team]);
         queues[team] = NULL;
     }

@@ -177,24 +177,12 @@ enum sh_request_state sh_request_test(const char *routine, shmemx_req_h *request
     return state;
 }
 
-/* Unwatched, as it is the request's thread that notices a member's leaving. */
-static void let_iterations_run(const char *routine, sh_ticket ticket)
-{
-    struct sh_wait wait = sh_wait_for(routine, SH_WAIT_UNWATCHED);
-    while (!sh_background_has_finished(ticket))
-        sh_wait_pause(&wait);
-}
-
 enum sh_request_state sh_request_wait(const char *routine, shmemx_req_h *request)
 {
     enum sh_request_state state = look_up(routine, request, true);
     if (state != SH_REQUEST_UNDER_WAY)
         return state;
-    sh_ticket ticket = (uintptr_t)*request;
-    if (sh_in_iteration())
-        let_iterations_run(routine, ticket);
-    else
-        sh_background_await(ticket);
+    sh_background_await((uintptr_t)*request);
     *request = SHMEMX_REQ_INVALID;
     return SH_REQUEST_FINISHED;
 }
