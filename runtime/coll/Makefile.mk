@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += runtime/coll/libcoll.la
 # At -O2, GCC leaves loops of unknown length scalar unless asked.
 runtime_coll_libcoll_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
+runtime_coll_libcoll_la_LIBADD = -lm
 runtime_coll_libcoll_la_SOURCES = \
 	runtime/coll/active_set.c runtime/coll/active_set.h \
 	runtime/coll/alltoall.c \

@@ -46,7 +46,7 @@ static void finish_first(struct queue *queue)
         pthread_cond_broadcast(&has_announced);
     }
     free(task);
-    sh_wake(sh_state.job.me);
+    sh_wake(sh_state.job.me); /* a loop whose iterations wait for other things too */
 }
 
 static uint64_t ask_for_announcement(struct queue *queue, uint64_t number)

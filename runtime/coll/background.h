@@ -24,7 +24,7 @@ typedef uint64_t sh_ticket;
 sh_ticket sh_background_start(int team, struct sh_group members, struct sh_scratch *scratch,
                               struct sh_task *task);
 
-/* Any thread may call these two, until sh_background_stop. A task's end wakes this PE's waiters. */
+/* Any thread or iteration may call these two, until sh_background_stop. */
 bool sh_background_has_finished(sh_ticket ticket);
 void sh_background_await(sh_ticket ticket);
 

@@ -5,6 +5,7 @@
 #include "runtime/coll/team_table.h"
 #include "runtime/transfer.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <search.h>
@@ -25,6 +26,7 @@ struct collective {
     struct sh_start call;
     int root;
     struct sh_arithmetic arithmetic;
+    fenv_t environment; /* the starting thread's, whose rounding a reduction follows */
 };
 
 static void require_handle_address(const char *routine, const shmemx_req_h *request)
@@ -106,13 +108,15 @@ static void run_reduce(const struct sh_task *task, struct sh_comm *comm)
 {
     const struct collective *reduce = (const struct collective *)task;
     const struct sh_start *call = &reduce->call;
+    fesetenv(&reduce->environment);
     sh_reduce(call->routine, comm, call->dest, call->source, call->bytes, reduce->arithmetic);
 }
 
 void sh_start_reduce(struct sh_start call, struct sh_arithmetic arithmetic)
 {
-    start((struct collective){.task.run = run_reduce, .call = call, .arithmetic = arithmetic},
-          call.bytes, call.bytes);
+    struct collective reduce = {.task.run = run_reduce, .call = call, .arithmetic = arithmetic};
+    fegetenv(&reduce.environment);
+    start(reduce, call.bytes, call.bytes);
 }
 
 struct step {

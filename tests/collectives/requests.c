@@ -3,10 +3,12 @@
 #include "expect.h"
 
 #include <dirent.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <shmemx.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum { COUNT = 1 << 17, THREADS = 3 };
@@ -188,6 +190,50 @@ static void a_wait_lets_other_iterations_run(void)
     shmemx_forall(me == 0 ? 2 : 1, wait_or_open, &gate);
 }
 
+static _Thread_local long yields;
+
+/* Replaces libc's, which the library calls between polls. */
+int sched_yield(void)
+{
+    yields++;
+    return (int)syscall(SYS_sched_yield);
+}
+
+static void wait_for_one(size_t index, void *requests)
+{
+    EXPECT_EQUAL(shmemx_req_wait((shmemx_req_h *)requests + index), 0);
+}
+
+/* Polling for the late PE would keep the CPU from the requests' threads. */
+static void a_loop_that_only_waits_sleeps(void)
+{
+    enum { WAITS = 2, MOST_YIELDS = 4 * WAITS };
+    shmemx_req_h requests[WAITS];
+    shmem_barrier_all();
+    if (me == 0)
+        usleep(50000);
+    for (int i = 0; i < WAITS; i++)
+        shmemx_team_sync_nb(SHMEM_TEAM_WORLD, &requests[i]);
+    yields = 0;
+    shmemx_forall(WAITS, wait_for_one, requests);
+    EXPECT(yields <= MOST_YIELDS);
+}
+
+static void sums_round_as_their_starter_does(void)
+{
+    static double source, blocking, dest;
+    const int modes[] = {FE_UPWARD, FE_TONEAREST};
+    source = me == 0 ? 1 : 1e-30;
+    for (int i = 0; i < 2; i++) {
+        shmemx_req_h request;
+        fesetround(modes[i]);
+        shmem_double_sum_reduce(SHMEM_TEAM_WORLD, &blocking, &source, 1);
+        shmemx_double_sum_reduce_nb(SHMEM_TEAM_WORLD, &dest, &source, 1, &request);
+        shmemx_req_wait(&request);
+        EXPECT(dest == blocking && (dest > 1) == (modes[i] == FE_UPWARD));
+    }
+}
+
 struct lane {
     shmem_team_t team;
     long *source, *dest;
@@ -256,6 +302,8 @@ int main(int argc, char **argv)
     the_heap_changes_beside_a_request();
     buffers_are_released_after_their_requests();
     a_wait_lets_other_iterations_run();
+    a_loop_that_only_waits_sleeps();
+    sums_round_as_their_starter_does();
     threads_start_and_others_wait();
     if (argc > 1 && strcmp(argv[1], "fork") == 0)
         a_child_leaves_requests_alone();
