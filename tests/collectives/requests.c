@@ -190,13 +190,15 @@ static void a_wait_lets_other_iterations_run(void)
     shmemx_forall(me == 0 ? 2 : 1, wait_or_open, &gate);
 }
 
-static _Thread_local long yields;
+static _Thread_local long *yields;
 
-/* Replaces libc's, which the library calls between polls. */
+/* The library calls this between polls. A counted one keeps the CPU, however busy the machine. */
 int sched_yield(void)
 {
-    yields++;
-    return (int)syscall(SYS_sched_yield);
+    if (!yields)
+        return (int)syscall(SYS_sched_yield);
+    ++*yields;
+    return 0;
 }
 
 static void wait_for_one(size_t index, void *requests)
@@ -204,19 +206,29 @@ static void wait_for_one(size_t index, void *requests)
     EXPECT_EQUAL(shmemx_req_wait((shmemx_req_h *)requests + index), 0);
 }
 
-/* Polling for the late PE would keep the CPU from the requests' threads. */
+static void *count_yields_of_loop(void *count)
+{
+    shmemx_req_h requests[2];
+    shmemx_team_sync_nb(SHMEM_TEAM_WORLD, &requests[0]);
+    shmemx_team_sync_nb(SHMEM_TEAM_WORLD, &requests[1]);
+    yields = count;
+    shmemx_forall(2, wait_for_one, requests);
+    yields = NULL;
+    return NULL;
+}
+
+/* Polling for the late PE would keep the CPU from the requests' thread. The loop has a new thread,
+ * whose waits have learnt nothing from earlier ones. */
 static void a_loop_that_only_waits_sleeps(void)
 {
-    enum { WAITS = 2, MOST_YIELDS = 4 * WAITS };
-    shmemx_req_h requests[WAITS];
+    long count = 0;
+    pthread_t thread;
     shmem_barrier_all();
     if (me == 0)
         usleep(50000);
-    for (int i = 0; i < WAITS; i++)
-        shmemx_team_sync_nb(SHMEM_TEAM_WORLD, &requests[i]);
-    yields = 0;
-    shmemx_forall(WAITS, wait_for_one, requests);
-    EXPECT(yields <= MOST_YIELDS);
+    EXPECT_EQUAL(pthread_create(&thread, NULL, count_yields_of_loop, &count), 0);
+    pthread_join(thread, NULL);
+    EXPECT(count <= 16);
 }
 
 static void sums_round_as_their_starter_does(void)
