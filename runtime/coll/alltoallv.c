@@ -153,13 +153,18 @@ static void find_starts(const char *routine, uint64_t *starts, const size_t *sen
     }
 }
 
-static void require_apart(const char *routine, const void *dest, size_t capacity, const char *name,
-                          const void *other, size_t bytes)
+struct buffer {
+    const char *name;
+    const void *start;
+    size_t bytes;
+};
+
+static void require_apart(const char *routine, struct buffer a, struct buffer b)
 {
-    uintptr_t distance = (uintptr_t)other - (uintptr_t)dest;
-    if (capacity && bytes && (distance < capacity || -distance < bytes))
-        sh_die(routine, "dest (%zu bytes at %p) and %s (%zu bytes at %p) overlap; separate them",
-               capacity, dest, name, bytes, other);
+    uintptr_t distance = (uintptr_t)b.start - (uintptr_t)a.start;
+    if (a.bytes && b.bytes && (distance < a.bytes || -distance < b.bytes))
+        sh_die(routine, "%s (%zu bytes at %p) and %s (%zu bytes at %p) overlap; separate them",
+               a.name, a.bytes, a.start, b.name, b.bytes, b.start);
 }
 
 bool sh_alltoallv(const char *routine, struct sh_comm *comm, void *dest, size_t capacity,
@@ -177,8 +182,11 @@ bool sh_alltoallv(const char *routine, struct sh_comm *comm, void *dest, size_t 
     if (!source && starts[members])
         sh_die(routine, "source is NULL, but sent_bytes add up to %zu; pass the parcels",
                (size_t)starts[members]);
-    require_apart(routine, dest, capacity, "source", source, starts[members]);
-    require_apart(routine, dest, capacity, "received_bytes", received, members * sizeof *received);
+    struct buffer inbox = {"dest", dest, capacity}, outbox = {"source", source, starts[members]};
+    struct buffer sizes = {"received_bytes", received, members * sizeof *received};
+    require_apart(routine, inbox, outbox);
+    require_apart(routine, inbox, sizes);
+    require_apart(routine, outbox, sizes);
 
     sh_comm_begin(comm, routine, SH_COLLECTIVE_ALLTOALLV, 0);
     struct exchange exchange = {

@@ -32,6 +32,8 @@ int main(int argc, char **argv)
     char *source = is("null-source") ? NULL : is("overlap") ? block + 8 : local;
     size_t capacity = is("endless-capacity") ? SIZE_MAX : sizeof local + is("long-capacity");
     size_t *sizes = is("null-received") ? NULL : is("sizes-in-dest") ? (size_t *)block : received;
+    if (is("sizes-in-source"))
+        source = (char *)received;
     if (is("negative-size"))
         sent[1] = (size_t)-8;
     if (is("huge-sum"))

@@ -52,6 +52,7 @@ null-sent PE 1: shmemx_alltoallvmem: sent_bytes is NULL
 null-received PE 1: shmemx_alltoallvmem: received_bytes is NULL
 overlap PE 1: shmemx_alltoallvmem: dest \(64 bytes .* and source \(24 bytes .* overlap
 sizes-in-dest PE 1: shmemx_alltoallvmem: dest .* and received_bytes .* overlap
+sizes-in-source PE 1: shmemx_alltoallvmem: source .* and received_bytes .* overlap
 negative-size PE 1: shmemx_alltoallvmem: sent_bytes\[1\] is 18446744073709551608
 huge-sum PE 1: shmemx_alltoallvmem: sent_bytes\[1\] is 9223372036854775807
 in-forall PE 1: shmemx_alltoallvmem: .*shmemx_forall
