@@ -47,6 +47,7 @@ void sh_subcomm_send(const struct sh_subcomm *subcomm, int rank, uint64_t *signa
 {
     int pe = sh_subcomm_pe(subcomm, rank);
     struct sh_atomic set = {.op = SH_ATOMIC_SET, .width = sizeof *signal, .value = note + 1};
+    sh_cpu_note_order_through_peers();
     sh_put_signal(subcomm->comm->routine, &sh_runtime_context, dest, source, bytes, signal, set, pe,
                   SH_NET_BLOCKING);
     sh_comm_push(pe);
@@ -59,6 +60,7 @@ size_t sh_subcomm_await(const struct sh_subcomm *subcomm, int rank, uint64_t *si
     /* Acquires the data that the signal follows. */
     while (!(found = __atomic_load_n(signal, __ATOMIC_ACQUIRE)))
         sh_comm_pause(subcomm->comm, &wait);
+    sh_cpu_note_order_through_peers();
     /* The next step's release orders this before the word's next use. */
     __atomic_store_n(signal, 0, __ATOMIC_RELAXED);
     return found - 1;
