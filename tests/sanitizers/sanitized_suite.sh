@@ -39,6 +39,6 @@ for layout in shm ucx ofi; do
         passes "$layout" 2 "$SOURCE/tests/memory/heap.c" grows_under_traffic
     check "global exit, $layout" exits_globally "$layout"
 done
-check "requests match the model" passes mixed 3 "$SOURCE/tests/collectives/requests_model.c" 1 1 100
+check "requests match the model" passes mixed 3 "$SOURCE/tests/collectives/requests_model.c" 1 2 50
 check "requests survive what the program does" passes mixed 3 "$SOURCE/tests/collectives/requests.c"
 check "operations through gateways" passes uneven 7 "$SOURCE/tests/network/gateways.c"
