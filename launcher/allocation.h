@@ -4,8 +4,8 @@
 
 #include "launcher/hosts.h"
 
-/* The name of the batch system, if it has given more than one host; otherwise NULL. Where prterun
- * cannot find them by itself, adds them to the empty list `hosts`. */
-const char *allocation_find(struct host_list *hosts);
+/* The name of the batch system, if it has given more than one host; otherwise NULL. Adds them to
+ * the empty list `allocated` if prterun finds them by itself, and otherwise to `hosts`. */
+const char *allocation_find(struct host_list *hosts, struct host_list *allocated);
 
 #endif

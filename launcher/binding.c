@@ -107,7 +107,7 @@ static void report_overload(hwloc_topology_t topology, const struct policy *poli
         warn_that("%d PEs cannot each have %d %ss of their own here, so they get fewer or share; "
                   "this host has %d",
                   npes, policy->cpus_per_pe, unit, units);
-    else if (policy->binding_is_implied || npes <= units)
+    else if (npes <= units)
         warn_that("%d PEs cannot each have a %s of their own here, so some share; this host has %d",
                   npes, unit, units);
     else
@@ -126,11 +126,28 @@ static bool has_level(hwloc_topology_t topology, enum level level)
     return false;
 }
 
+bool binding_fits(hwloc_topology_t topology, const struct policy *policy, int npes)
+{
+    if (policy->map == MAP_LEVEL && !topology_count(topology, policy->map_level))
+        return false;
+    struct binding *plan = sh_alloc((size_t)npes, sizeof *plan);
+    bool fits = map_and_bind(plan, topology, policy, npes);
+    binding_free(plan, npes);
+    return fits;
+}
+
 static void choose_cpus(struct binding *plan, hwloc_topology_t topology,
                         const struct policy *policy, int npes)
 {
     if (policy->bind != BIND_LEVEL || !has_level(topology, policy->bind_level) ||
         (policy->map == MAP_LEVEL && !has_level(topology, policy->map_level))) {
+        share_out(plan, topology, npes);
+        return;
+    }
+    /* The kernel balances a crowd better than a fixed binding does. */
+    if (policy->binding_is_implied && !binding_fits(topology, policy, npes)) {
+        warn_that("--map-by %s has too few cores here for %d PEs, so they are placed as by default",
+                  policy->map_text, npes);
         share_out(plan, topology, npes);
         return;
     }

@@ -16,4 +16,7 @@ struct binding {
 struct binding *binding_plan(hwloc_topology_t topology, const struct policy *policy, int npes);
 void binding_free(struct binding *plan, int npes);
 
+/* Whether the policy leaves each PE the CPUs that it asks for, or else one, to itself. */
+bool binding_fits(hwloc_topology_t topology, const struct policy *policy, int npes);
+
 #endif

@@ -76,8 +76,8 @@ static void add_hosts(struct host_list *hosts)
     for (size_t i = 0; i < resources.count; i++)
         is_understood &= add_resources(hosts, &names, resources.items[i]);
     if (!is_understood || hosts->count == 0)
-        quit(EXIT_FAILURE, "'flux hostlist' and 'flux resource list' do not tell the hosts of this "
-                           "allocation; name them with --host or --hostfile");
+        warn_that("'flux hostlist' and 'flux resource list' do not tell all hosts of this "
+                  "allocation; name them with --host or --hostfile");
     words_free(&resources);
     words_free(&names);
 }

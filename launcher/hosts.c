@@ -93,6 +93,17 @@ static int *count_pes(const struct host_list *hosts, const struct host_load *loa
     return counts;
 }
 
+int hosts_load_here(const struct host_list *hosts, const struct host_load *load)
+{
+    if (hosts->count == 0)
+        return 0;
+    int *counts = count_pes(hosts, load), here = 0;
+    for (int i = 0; i < hosts->count && !here; i++)
+        here = is_this_host(hosts->items[i]->name) ? counts[i] : 0;
+    free(counts);
+    return here;
+}
+
 void hosts_make_room(struct host_list *hosts, int npes)
 {
     if (hosts->count == 0 || npes <= hosts_total_slots(hosts))

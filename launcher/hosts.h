@@ -29,6 +29,9 @@ struct host_load {
     bool takes_turns; /* the hosts get one PE at a time */
 };
 
+/* How many of the PEs this host gets. */
+int hosts_load_here(const struct host_list *hosts, const struct host_load *load);
+
 /* Raises the slots until they hold `npes`, as prterun would overfill them. */
 void hosts_make_room(struct host_list *hosts, int npes);
 

@@ -20,6 +20,7 @@ struct options {
     struct words exports; /* for every part: from -genv, and the first part's -x */
     struct policy policy;
     struct host_list hosts;
+    struct host_list allocated; /* without `hosts`: those that prterun finds by itself */
     int pes_per_host;
     bool report_bindings, display_map;
     struct words prte_parameters; /* their names */

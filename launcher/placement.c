@@ -14,8 +14,7 @@ int placement_count_slots(const struct options *options, hwloc_topology_t topolo
     return cpus < quota ? cpus : quota;
 }
 
-/* 0 without ppr. */
-static int ppr_count(const struct policy *policy, hwloc_topology_t topology)
+int placement_count_by_ppr(const struct policy *policy, hwloc_topology_t topology)
 {
     if (!policy->pes_per_part)
         return 0;
@@ -30,7 +29,7 @@ static int default_count(const struct options *options, hwloc_topology_t topolog
     if (options->pes_per_host)
         return options->pes_per_host;
     if (policy->pes_per_part)
-        return ppr_count(policy, topology);
+        return placement_count_by_ppr(policy, topology);
     int count =
         placement_count_slots(options, topology) / (policy->cpus_per_pe ? policy->cpus_per_pe : 1);
     return count ? count : 1;
@@ -39,8 +38,10 @@ static int default_count(const struct options *options, hwloc_topology_t topolog
 static void warn_of_prterun_options(const struct options *options)
 {
     const struct words *words = &options->policy.prterun_words;
-    for (size_t i = 0; i < words->count; i++)
-        warn_that("'%s' in --map-by has no effect on one host", words->items[i]);
+    if (words->count)
+        warn_that("--map-by '%s': '%s' has no effect on one host; give slot, node, core, socket or "
+                  "ppr:N:node, perhaps with :PE=N",
+                  options->policy.map_text, words->items[0]);
     for (size_t i = 0; i < options->prte_parameters.count; i++)
         warn_that("--prtemca %s has no effect on one host", options->prte_parameters.items[i]);
 }
@@ -50,13 +51,13 @@ int placement_count_pes(struct options *options, hwloc_topology_t topology)
     const struct policy *policy = &options->policy;
     if (options->programs[0].npes == 0)
         options->programs[0].npes = default_count(options, topology);
-    int npes = options_total_pes(options), by_ppr = ppr_count(policy, topology);
+    int npes = options_total_pes(options), by_ppr = placement_count_by_ppr(policy, topology);
     if (options->pes_per_host && npes > options->pes_per_host)
         quit(STATUS_USAGE, "%d PEs with -N %d need more than this one host; name them with --host",
              npes, options->pes_per_host);
     if (policy->forbids_oversubscription && npes > placement_count_slots(options, topology))
-        quit(STATUS_USAGE, "--map-by '%s': %d PEs do not fit in %d slots; start fewer",
-             policy->map_text, npes, placement_count_slots(options, topology));
+        warn_that("--map-by '%s': %d PEs do not fit in %d slots, but all run here",
+                  policy->map_text, npes, placement_count_slots(options, topology));
     if (by_ppr && npes > by_ppr)
         warn_that("--map-by %s has room for %d PEs on this one host, but all %d run here",
                   policy->map_text, by_ppr, npes);

@@ -11,4 +11,7 @@ int placement_count_pes(struct options *options, hwloc_topology_t topology);
 
 int placement_count_slots(const struct options *options, hwloc_topology_t topology);
 
+/* 0 without ppr. */
+int placement_count_by_ppr(const struct policy *policy, hwloc_topology_t topology);
+
 #endif

@@ -55,20 +55,11 @@ static struct words split(const char *text)
     return fields;
 }
 
-static int count_in_map(const struct policy *policy, const char *text, const char *example)
-{
-    int count;
-    if (!text || !parse_count(text, &count))
-        quit(STATUS_USAGE, "--map-by '%s' needs a whole number, 1 or more, as in %s",
-             policy->map_text, example);
-    return count;
-}
-
 static void take_map_modifier(struct policy *policy, const char *word)
 {
-    if (strncasecmp(word, "pe=", 3) == 0)
-        policy->cpus_per_pe = count_in_map(policy, word + 3, "slot:PE=2");
-    else if (spells(word, "hwtcpus", 2) || spells(word, "corecpus", 2))
+    if (strncasecmp(word, "pe=", 3) == 0 && parse_count(word + 3, &policy->cpus_per_pe))
+        return;
+    if (spells(word, "hwtcpus", 2) || spells(word, "corecpus", 2))
         policy->cpus_are_hwthreads = spells(word, "hwtcpus", 2);
     else if (spells(word, "oversubscribe", 2))
         policy->allows_oversubscription = true;
@@ -76,15 +67,8 @@ static void take_map_modifier(struct policy *policy, const char *word)
         policy->forbids_oversubscription = true;
     else if (spells(word, "span", 2))
         policy->spans_hosts = true;
-    else if (spells(word, "nolocal", 3) || spells(word, "inherit", 2) ||
-             spells(word, "noinherit", 3) || spells(word, "ordered", 2) ||
-             strncasecmp(word, "file=", 5) == 0)
-        words_add(&policy->prterun_words, word);
     else
-        quit(STATUS_USAGE,
-             "--map-by '%s': '%s' is not a modifier; give PE=N, hwtcpus, span, oversubscribe or "
-             "nooversubscribe",
-             policy->map_text, word);
+        words_add(&policy->prterun_words, word);
 }
 
 /* Returns the fields that are left. */
@@ -92,23 +76,16 @@ static char **take_map_policy(struct policy *policy, char **fields)
 {
     const char *word = *fields++;
     policy->map = MAP_LEVEL;
-    if (strcasecmp(word, "ppr") == 0) {
-        policy->pes_per_part = count_in_map(policy, *fields++, "ppr:4:node");
-        if (!*fields || !find_level(*fields++, &policy->map_level))
-            quit(STATUS_USAGE, "--map-by '%s' must go on with " PARTS ", socket or node",
-                 policy->map_text);
-    } else if (!*word && *fields) {
+    if (strcasecmp(word, "ppr") == 0 && fields[0] && fields[1] &&
+        find_level(fields[1], &policy->map_level) && parse_count(fields[0], &policy->pes_per_part))
+        return fields + 2;
+    if (!*word && *fields) {
         policy->map = MAP_DEFAULT;
     } else if (spells(word, "slot", 2)) {
         policy->map = MAP_SLOT;
-    } else if (spells(word, "sequential", 3) || spells(word, "rankfile", 2) ||
-               spells(word, "distance", 2) || strncasecmp(word, "pe-list=", 8) == 0) {
+    } else if (!find_level(word, &policy->map_level)) {
         policy->map = MAP_PRTERUN;
         words_add(&policy->prterun_words, word);
-    } else if (!find_level(word, &policy->map_level)) {
-        quit(STATUS_USAGE,
-             "--map-by '%s' is not known; give slot, node, " PARTS ", socket, or ppr:N:node",
-             policy->map_text);
     }
     return fields;
 }
@@ -167,9 +144,19 @@ void policy_take_rank_by(struct policy *policy, const char *text)
                : spells(fields.items[1], "span", 2) ? RANK_SPAN
                                                     : RANK_DEFAULT;
     if (rank == RANK_DEFAULT || rank > RANK_SPAN || fields.count > 2)
-        quit(STATUS_USAGE, "--rank-by '%s' is not known; give slot, node, fill or span", text);
-    policy->rank = rank;
+        warn_that("--rank-by '%s' has no effect; give slot, node, fill or span", text);
+    else
+        policy->rank = rank;
     words_free(&fields);
+}
+
+bool policy_spares_this_host(const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->prterun_words.count; i++) {
+        if (spells(policy->prterun_words.items[i], "nolocal", 3))
+            return true;
+    }
+    return false;
 }
 
 static void settle_cpus_per_pe(struct policy *policy)

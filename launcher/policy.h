@@ -20,7 +20,7 @@ enum map_choice {
     MAP_DEFAULT,
     MAP_SLOT,
     MAP_LEVEL,   /* in turn to each part of `map_level`, or `pes_per_part` to each */
-    MAP_PRTERUN, /* a policy that only prterun has, such as seq */
+    MAP_PRTERUN, /* any other, such as seq: prterun judges it */
 };
 
 enum bind_choice { BIND_DEFAULT, BIND_AUTO, BIND_NONE, BIND_LEVEL };
@@ -36,7 +36,7 @@ struct policy {
     bool spans_hosts;
     bool allows_oversubscription, forbids_oversubscription;
     const char *map_text;       /* as given, or NULL */
-    struct words prterun_words; /* the policy and the modifiers that only prterun has */
+    struct words prterun_words; /* the policy and the modifiers that are left to prterun */
 
     enum bind_choice bind;
     enum level bind_level;
@@ -46,13 +46,16 @@ struct policy {
     enum rank_choice rank;
 };
 
-/* A mistake in a value ends oshrun. */
+/* A mistake in --bind-to ends oshrun. */
 void policy_take_map_by(struct policy *policy, const char *text);
 void policy_take_bind_to(struct policy *policy, const char *text);
 void policy_take_rank_by(struct policy *policy, const char *text);
 
 /* Once all options are read: fills in what each implies, and warns of those that conflict. */
 void policy_settle(struct policy *policy);
+
+/* Whether --map-by has "nolocal". */
+bool policy_spares_this_host(const struct policy *policy);
 
 /* As prterun spells them. */
 const char *policy_level_name(enum level level);

@@ -116,7 +116,8 @@ static _Noreturn void show(struct words *command, const struct options *options)
 
 void hand_over_if_needed(struct options *options)
 {
-    const char *batch_system = options->hosts.count ? NULL : allocation_find(&options->hosts);
+    const char *batch_system =
+        options->hosts.count ? NULL : allocation_find(&options->hosts, &options->allocated);
     if (!options->show && !batch_system && hosts_are_this_one(&options->hosts))
         return;
     struct words of_job = environment_of_job(options);

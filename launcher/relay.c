@@ -13,6 +13,10 @@
 /* Told to end the job, prterun has this long, and longer while it still passes on output. */
 enum { ENDING_GRACE_MS = 5000 };
 
+/* Asked a third time, it stops waiting for its daemons and removes its session folder. Two signals
+ * may merge into one, so there are a few to spare. */
+enum { MORE_REQUESTS = 6, REQUEST_INTERVAL_MS = 250 };
+
 /* prterun says nothing when a host lacks the directory of --wdir. */
 enum { PRTERUN_STATUS_NO_DIRECTORY = 181 };
 
@@ -20,6 +24,7 @@ struct relay {
     pid_t prterun;
     uint64_t deadline_ms; /* of the time limit, and then of the grace period; or 0 */
     unsigned long progress;
+    int more_requests;
     bool has_timed_out, was_signalled;
 };
 
@@ -53,8 +58,11 @@ static void meet_deadline(struct relay *relay)
     if (!is_ending(relay)) {
         relay->has_timed_out = true;
         kill(relay->prterun, SIGTERM);
-    } else if (relay->progress == spool_progress()) {
-        kill(relay->prterun, SIGKILL); /* its daemons notice, and end their PEs */
+    } else if (relay->more_requests || relay->progress == spool_progress()) {
+        /* Either way, its daemons notice and end their PEs. */
+        kill(relay->prterun, relay->more_requests++ < MORE_REQUESTS ? SIGTERM : SIGKILL);
+        relay->deadline_ms = now_ms() + REQUEST_INTERVAL_MS;
+        return;
     }
     start_grace(relay);
 }
@@ -105,7 +113,7 @@ static int supervise_prterun(pid_t prterun, const struct options *options, const
     output_start();
     int status = wait_for_prterun(&relay, watched);
     /* Otherwise what is left is meant to stay, such as a shared ssh connection. */
-    if (relay.has_timed_out || WIFSIGNALED(status))
+    if (relay.has_timed_out || relay.more_requests || WIFSIGNALED(status))
         kill_descendants();
     bool complete = output_finish(watched, relay.was_signalled);
     if (relay.has_timed_out) {

@@ -42,6 +42,24 @@ hwloc_topology_t topology_load(const struct policy *policy)
     return topology;
 }
 
+hwloc_topology_t topology_load_before_exec(const struct policy *policy)
+{
+    static const char *const names[] = {"HWLOC_PLUGINS_PATH", "HWLOC_COMPONENTS"};
+    enum { COUNT = sizeof names / sizeof *names };
+    char *values[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        values[i] = getenv(names[i]) ? format_text("%s", getenv(names[i])) : NULL;
+    hwloc_topology_t topology = topology_load(policy);
+    for (int i = 0; i < COUNT; i++) {
+        if (values[i])
+            setenv(names[i], values[i], 1);
+        else
+            unsetenv(names[i]);
+        free(values[i]);
+    }
+    return topology;
+}
+
 struct parts topology_parts(hwloc_topology_t topology, enum level level,
                             hwloc_const_cpuset_t within)
 {

@@ -9,6 +9,9 @@
 /* Caches are left out unless the policy names one. */
 hwloc_topology_t topology_load(const struct policy *policy);
 
+/* Likewise, but leaves the environment as it was. */
+hwloc_topology_t topology_load_before_exec(const struct policy *policy);
+
 /* The caller frees `cpus`; the sets themselves are the topology's. */
 struct parts {
     hwloc_const_cpuset_t *cpus;

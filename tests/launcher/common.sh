@@ -5,6 +5,7 @@ source "$SOURCE/tests/lib/harness.sh"
 
 # A batch allocation around the tests would send every job to prterun.
 unset SLURM_JOB_NUM_NODES SLURM_NNODES PBS_NODEFILE LSB_DJOB_HOSTFILE PE_HOSTFILE FLUX_URI FLUX_JOB_ID
+unset SLURM_TASKS_PER_NODE SLURMD_NODENAME
 ulimit -c 0
 
 run() {

@@ -105,6 +105,27 @@ more_than_slots() {
 }
 check "PEs beyond the slots are spread over the hosts when mapped by socket" on_hosts more_than_slots
 
+more_than_allocated() {
+    printf 'node1\nnode2\n' >nodes
+    PBS_ENVIRONMENT=PBS_BATCH PBS_JOBID=1 PBS_NODEFILE=$PWD/nodes \
+        capture on_node1 -np 4 --map-by socket uname -n
+    expect_status 0
+    expect_lines node{1,2}{,}
+}
+check "so are PEs beyond the slots of an allocation" on_hosts more_than_allocated
+
+silent_ssh() {
+    printf '#!/bin/sh\nexec sleep 60\n' >silent
+    chmod +x silent
+    mkdir tmp
+    PRTE_MCA_plm_ssh_agent=$PWD/silent capture limited "$HOSTS" exec node1 env TMPDIR="$PWD/tmp" \
+        oshrun --host node1,node2 --timeout 1 true
+    expect_status 110
+    [[ -z $(ls -A tmp) ]] || fail "left in TMPDIR: $(ls -A tmp)"
+    is_idle
+}
+check "--timeout leaves nothing behind when ssh hangs" on_hosts silent_ssh
+
 max_slots() {
     printf 'node1 slots=1\nnode2 slots=1 max_slots=1\n' >hosts
     capture on_node1 -f hosts -np 5 uname -n

@@ -96,6 +96,8 @@ END
     expect_quiet_success
     SIZE='' run -np 2 true
     expect_warning "Flux's hosts are not used"
-    RESOURCES=rank9/core0 refused 1 'name them with --host' -np 2 true
+    RESOURCES=rank9/core0 run -np 2 true
+    expect_status 0
+    expect_warning 'name them with --host'
 }
 check "a Flux allocation of several hosts is handed over, and no other instance" flux_allocation

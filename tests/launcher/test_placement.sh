@@ -81,28 +81,45 @@ not_honoured() {
     placed '-np 2 --bind-to l1cache' '0-7 8-15' 'shows no l1cache'
     placed '-np 1 --cpus-per-proc 2 --bind-to none' '-' 'leaves the PEs unbound'
     placed '-np 1 --cpus-per-proc 2 --bind-to socket' '0-3' 'package has no effect'
-    placed '-np 1 --map-by seq' '0-15' "'seq' in --map-by has no effect"
-    placed '-np 1 --map-by slot:nolocal' '0-15' "'nolocal' in --map-by has no effect"
+    placed '-np 1 --map-by seq' '0-15' "'seq' has no effect"
+    placed '-np 1 --map-by slot:nolocal' '0-15' "'nolocal' has no effect"
+    placed '-np 1 --map-by dist:device=mlx5_0' '0-15' "'dist' has no effect"
+    placed '-np 1 --map-by moon' '0-15' "'moon' has no effect"
+    placed '-np 1 --map-by ppr::node' '0-15' "'ppr' has no effect"
+    placed '-np 1 --map-by ppr:2' '0-15' "'ppr' has no effect"
+    placed '-np 1 --map-by slot:PE=' '0-15' "'PE=' has no effect"
+    placed '-np 1 --rank-by age' '0-15' 'give slot, node, fill or span'
+    placed '-np 2 -H localhost --map-by :nooversubscribe' '0-7 8-15' 'do not fit in 1 slots'
     placed '-np 1 --prtemca a b' '0-15' 'prtemca a has no effect'
     placed '-np 1 --mca spml ucx' '0-15' 'mca spml has no effect'
     placed '-np 1 true : -np 1 --bind-to core' '0-1 8-9' 'holds for the whole job'
 }
 check "what cannot be honoured gets a warning" not_honoured
 
+crowded() {
+    export HWLOC_SYNTHETIC='package:2 core:2 pu:1'
+    placed '-np 5 --map-by socket' '- - - - -' 'too few cores'
+    placed '-np 5 --map-by core' '- - - - -' 'too few cores'
+    placed '-np 4 --map-by ppr:4:socket' '0 1 2 3' 'too few cores'
+    stand_in
+    run --host localhost:4,b:4 --map-by socket ./program
+    expect_given '[--bind-to][package:overload-allowed]'
+    local options
+    for options in '-np 10 --map-by core' '--map-by ppr:3:socket' '-N 2 --cpus-per-proc 3' \
+        '--map-by slot:PE=5'; do
+        run --host localhost:4,b:4 $options ./program
+        expect_given '[--bind-to][none]'
+        expect_warning 'too few cores'
+    done
+}
+check "--map-by alone pins no crowd, and too few cores stop no job" crowded
+
 bad_policies() {
     simulate
-    refused 2 "'moon' is not known" --map-by moon true
-    refused 2 "'' is not known" --map-by '' true
-    refused 2 'needs a whole number' --map-by ppr true
-    refused 2 'needs a whole number' --map-by ppr:0:node true
-    refused 2 'must go on with' --map-by ppr:2 true
-    refused 2 'needs a whole number' --map-by slot:PE=many true
-    refused 2 "'fast' is not a modifier" --map-by core:fast true
+    refused 2 "'moon' is not known" --bind-to moon true
     refused 2 "'2' is not a modifier" --bind-to socket:2 true
-    refused 2 'give slot, node, fill or span' --rank-by age true
     refused 2 'not a number of CPUs' --cpus-per-proc 0 true
     refused 2 'do not fit on 16 hwthreads' -np 17 --bind-to hwthread true
-    refused 2 'do not fit in 2 slots' -np 3 -H localhost:2 --map-by :nooversubscribe true
 }
 check "a bad policy is refused" bad_policies
 
@@ -148,7 +165,10 @@ for_prterun() {
     translated '-np 11 --map-by numa:oversubscribe' "numa --bind-to numa$shared --host a:6,b:5"
     translated '--cpus-per-proc 4' '-np 2'
     translated '--map-by pe-list=0,2:ordered' "--map-by pe-list=0,2:ordered$more"
-    translated '--map-by node:nooversubscribe --rank-by core' 'node:nooversubscribe --rank-by fill'
+    translated '--map-by node:nooversubscribe --rank-by core' 'node:nooversubscribe --rank-by slot'
+    translated '--map-by socket --rank-by core' 'package --rank-by fill'
+    translated '--rank-by span' '--rank-by node'
+    translated '-N 2 --map-by slot:span' "ppr:2:node$more"
     translated '--display-map --report-bindings' '--display map,bind'
     translated '--bind-to auto' '--bind-to none' 'unbound across hosts'
     translated '-N 2 --map-by ppr:1:numa' "ppr:2:node$more --bind-to none" 'no effect beside -N'
@@ -156,3 +176,26 @@ for_prterun() {
     refused 2 'need more than these 2 hosts' --host a,b -N 2 -np 5 ./program
 }
 check "prterun is given each policy in a form that it takes" for_prterun
+
+# in_allocation SLOTS
+in_allocation() {
+    run -np "$1" --oversubscribe --map-by socket ./program
+    expect_given '[--map-by][package][--bind-to][package:overload-allowed]'
+    run -np $(($1 + 1)) --map-by socket ./program
+    expect_given '[--map-by][slot:oversubscribe][--bind-to][none]'
+    expect_warning 'more PEs than slots'
+    run -np "$1" ./program : -np 1 ./program
+    expect_given '[--map-by][slot:oversubscribe]'
+}
+
+allocated_slots() {
+    stand_in
+    SLURM_NNODES=4 SLURM_TASKS_PER_NODE='4(x3),2' in_allocation 14
+    printf 'a\na\nb\n' >nodes
+    PBS_NODEFILE=nodes in_allocation 3
+    printf 'a 4 all.q@a UNDEFINED\nb 2 all.q@b UNDEFINED\n' >nodes
+    PE_HOSTFILE=nodes in_allocation 6
+    run --host localhost:4,b:4 -np 6 --map-by socket:nolocal ./program
+    expect_given '[--map-by][slot:nolocal:oversubscribe]'
+}
+check "an allocation's slots may be exceeded under any policy" allocated_slots
