@@ -17,14 +17,14 @@
 #include <unistd.h>
 
 enum {
-    FILES_PER_PE = 4, /* two pipes, and connections for PMIx and PMI */
+    FILES_PER_PE = 3, /* two pipes and a PMIx connection; PMI takes one more */
     OTHER_FILES = 32,
     MOST_PES = 65535, /* PMIx counts the processes of a host in 16 bits */
 };
 
 static struct words common_environment;
 static bool has_tools;
-static bool copies_output;
+static bool copies_output, offers_pmi;
 static int *start_errors; /* shared with the children until they exec */
 
 /* If oshrun itself runs under a launcher, the PEs must not find that one's server. */
@@ -70,6 +70,35 @@ static void check_directory(const char *directory)
     free(inside);
 }
 
+static rlim_t raise_file_limit(rlim_t wanted)
+{
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    struct rlimit raised = {files.rlim_max, files.rlim_max};
+    if (files.rlim_cur < wanted && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+        return raised.rlim_cur;
+    return files.rlim_cur;
+}
+
+static void prepare_descriptors(int npes)
+{
+    rlim_t needed = (rlim_t)npes * FILES_PER_PE + OTHER_FILES, with_pmi = needed + (rlim_t)npes;
+    rlim_t limit = raise_file_limit(with_pmi);
+    if (limit < needed)
+        quit(EXIT_FAILURE, "%d PEs need %ju open files; raise ulimit -n, or start fewer", npes,
+             (uintmax_t)needed);
+    offers_pmi = limit >= with_pmi;
+    /* Once there are threads, each doubling of the kernel's table waits for milliseconds. */
+    int last = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)(offers_pmi ? with_pmi : needed) - 1);
+    if (last >= 0)
+        close(last);
+}
+
+bool spawn_offers_pmi(void)
+{
+    return offers_pmi;
+}
+
 void spawn_prepare(const struct options *options)
 {
     for (int i = 0; i < options->program_count; i++) {
@@ -79,14 +108,7 @@ void spawn_prepare(const struct options *options)
     int npes = options_total_pes(options);
     if (npes > MOST_PES)
         quit(STATUS_USAGE, "%d PEs are too many for one host; the most is %d", npes, MOST_PES);
-    struct rlimit files;
-    rlim_t needed = (rlim_t)npes * FILES_PER_PE + OTHER_FILES;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < needed) {
-        files.rlim_cur = files.rlim_max;
-        if (files.rlim_max < needed || setrlimit(RLIMIT_NOFILE, &files) != 0)
-            quit(EXIT_FAILURE, "%d PEs need %ju open files; raise ulimit -n, or start fewer", npes,
-                 (uintmax_t)needed);
-    }
+    prepare_descriptors(npes);
     /* A lone PE has no lines to keep apart, and a debugger wants the terminal itself. */
     copies_output = npes > 1 || output_is_styled(&options->output);
     start_errors = mmap(NULL, (size_t)npes * sizeof *start_errors, PROT_READ | PROT_WRITE,
@@ -119,7 +141,8 @@ static _Noreturn void become_pe(struct launch *launch)
         dup2(launch->out, STDOUT_FILENO);
         dup2(launch->err, STDERR_FILENO);
     }
-    pmi_server_hand_over(launch->pmi);
+    if (launch->pmi >= 0)
+        pmi_server_hand_over(launch->pmi);
     inherited_close_others();
     sigset_t none;
     sigemptyset(&none);
@@ -148,17 +171,19 @@ pid_t spawn_pe(int pe, const struct program *program, struct binding binding)
                             .binding = binding,
                             .out = -1,
                             .err = -1,
+                            .pmi = -1,
                             .parent = getpid()};
     for (size_t i = 0; i < common_environment.count; i++)
         words_add(&launch.environment, common_environment.items[i]);
     environment_export(&launch.environment, &program->exports);
     server_add_environment(pe, &launch.environment);
-    launch.pmi = pmi_server_connect(pe, &launch.environment);
 
     bool ready =
         !copies_output || ((launch.out = output_open((struct origin){pe, STDOUT_FILENO})) >= 0 &&
                            (launch.err = output_open((struct origin){pe, STDERR_FILENO})) >= 0);
-    pid_t pid = ready && launch.pmi >= 0 ? fork() : -1;
+    if (ready && offers_pmi)
+        ready = (launch.pmi = pmi_server_connect(pe, &launch.environment)) >= 0;
+    pid_t pid = ready ? fork() : -1;
     if (pid == 0)
         become_pe(&launch);
     int error = errno;

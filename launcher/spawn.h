@@ -14,6 +14,9 @@ void spawn_take_environment(const struct options *options);
  * ends oshrun. */
 void spawn_prepare(const struct options *options);
 
+/* Whether, after that, there are descriptors enough for the PMI server too. */
+bool spawn_offers_pmi(void);
+
 /* Returns -1 and sets errno if there can be no new process. */
 pid_t spawn_pe(int pe, const struct program *program, struct binding binding);
 

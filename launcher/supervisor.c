@@ -331,7 +331,8 @@ int supervise_job(struct options *options)
     output_prepare(&options->output, job.npes);
     placement_report(options, topology, plan);
     int server_fd = server_start(options, topology);
-    pmi_server_start(options);
+    if (spawn_offers_pmi())
+        pmi_server_start(options);
 
     start_pes(&job, options, plan);
     binding_free(plan, job.npes);

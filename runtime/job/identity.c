@@ -5,6 +5,7 @@
 
 #include "base/pmi_wire.h"
 #include "runtime/job/foreign_launcher.h"
+#include "runtime/job/mpich.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -94,6 +95,7 @@ enum sh_identity sh_identity_claim(void)
                                                             : SH_IDENTITY_UNKNOWN;
     if (!getenv("PMIX_NAMESPACE"))
         return SH_IDENTITY_UNKNOWN;
+    sh_mpich_withdraw_offer(); /* first, since the mark covers those variables */
     leave_mark();
     return SH_IDENTITY_PMIX;
 }

@@ -1,11 +1,18 @@
 #include "runtime/job/mpich.h"
 
 #include "base/diag.h"
+#include "base/pmi_wire.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* These references make the linker export them from a program that has MPI linked statically. */
+__attribute__((weak, visibility("default"))) int PMPI_Init(int *, char ***);
+__attribute__((weak, visibility("default"))) int PMPI_Init_thread(int *, char ***, int, int *);
+
+static bool needs_no_warning;
 
 struct search {
     const char *prefix;
@@ -68,15 +75,41 @@ bool sh_mpich_speaks_pmi2(void)
     return started;
 }
 
+static bool close_if_open(void *library)
+{
+    return library && dlclose(library) == 0;
+}
+
+static bool may_start_later(void)
+{
+    if (close_if_open(open_mpich()))
+        return !sh_mpich_has_started();
+    return (PMPI_Init || PMPI_Init_thread) && !close_if_open(open_loaded("libmpi", "PMPI_Init"));
+}
+
+void sh_mpich_withdraw_offer(void)
+{
+    if (!getenv(SH_PMI_OSHRUN_SOCKET) || may_start_later())
+        return;
+    needs_no_warning = sh_mpich_has_started();
+    unsetenv("PMI_FD");
+    unsetenv("PMI_RANK");
+    unsetenv("PMI_SIZE");
+    unsetenv(SH_PMI_OSHRUN_SOCKET);
+}
+
 void sh_mpich_warn_without_pmi(const char *routine)
 {
-    /* By the second, Intel's MPI is told to load PMIx. */
-    void *library = getenv("PMI_RANK") || getenv("I_MPI_PMI_LIBRARY") ? NULL : open_mpich();
+    /* By the last, Intel's MPI is told to load PMIx. */
+    if (needs_no_warning || getenv("PMI_RANK") || getenv("I_MPI_PMI_LIBRARY"))
+        return;
+    void *library = open_mpich();
     if (!library)
         return;
+    needs_no_warning = true;
     if (!dlsym(library, "PMIx_Init"))
-        sh_warn(routine, "this program's MPI needs PMI, which the launcher does not offer, so it "
-                         "takes every PE for rank 0 of 1; use MPI's own mpiexec, srun --mpi=pmi2, "
-                         "or oshrun on one host");
+        sh_warn(routine, "this program's MPI needs PMI, which is not on offer, so it takes every "
+                         "PE for rank 0 of 1; use MPI's own mpiexec or srun --mpi=pmi2, or oshrun "
+                         "on one host, with MPI loaded before shmem_init and ulimit -n to spare");
     dlclose(library);
 }

@@ -10,7 +10,11 @@ bool sh_mpich_has_started(void);
 /* Whether it has opened the launcher's connection for PMI-2, through Slurm's library. */
 bool sh_mpich_speaks_pmi2(void);
 
-/* For a job of several PEs under PMIx, which such a library may know nothing of. */
+/* Removes oshrun's PMI variables, unless this process may still need them. They would make an MPI
+ * program that the PE starts look for a socket which it has not inherited. */
+void sh_mpich_withdraw_offer(void);
+
+/* For a job of several PEs under PMIx, which such a library may know nothing of. Warns once. */
 void sh_mpich_warn_without_pmi(const char *routine);
 
 #endif

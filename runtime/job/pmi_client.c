@@ -19,6 +19,8 @@ _Static_assert(sizeof "cmd=put kvsname= key= value=\n" + LONGEST_TABLE_NAME + KE
                    SH_PMI_LINE_SIZE,
                "a put must fit in a line");
 
+enum { PATIENCE_S = 10 };
+
 static int me;
 static char *table;
 static size_t bytes_in_piece;
@@ -141,6 +143,18 @@ static void learn_host(const char *routine, struct sh_job *job)
     free(mapping);
 }
 
+/* PMI cannot tell a PE that has gone from one that is late, nor say which are missing. Any may be,
+ * so the PEs take turns to warn. */
+static void exchange(void)
+{
+    sh_pmi_connection_barrier(me < INT_MAX / PATIENCE_S ? PATIENCE_S * (me + 1) : 0);
+}
+
+static void exit_barrier(void)
+{
+    sh_pmi_connection_barrier(0);
+}
+
 static void connect_to_launcher(const char *routine, struct sh_job *job)
 {
     job->npes = number_from(routine, "PMI_SIZE", 1, INT_MAX);
@@ -149,7 +163,7 @@ static void connect_to_launcher(const char *routine, struct sh_job *job)
     sh_pmi_connection_open(number_from(routine, "PMI_FD", 0, INT_MAX));
     learn_table(routine);
     learn_host(routine, job);
-    job->exchange = job->exchange_on_host = sh_pmi_connection_barrier;
+    job->exchange = job->exchange_on_host = exchange;
 }
 
 const struct sh_protocol sh_pmi_protocol = {
@@ -157,7 +171,7 @@ const struct sh_protocol sh_pmi_protocol = {
     .put = put,
     .get = get,
     .note_global_exit = sh_pmi_connection_note_global_exit,
-    .exit_barrier = sh_pmi_connection_barrier,
+    .exit_barrier = exit_barrier,
     .disconnect = sh_pmi_connection_close,
     .abort = sh_pmi_connection_abort,
     .may_overlook_deaths = true, /* srun does, without --kill-on-bad-exit */

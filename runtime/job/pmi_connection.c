@@ -21,6 +21,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { NAP_US = 200, OUTPUT_NAPS = 1500 };
@@ -29,6 +30,7 @@ struct errand {
     enum { ASK, BARRIER, CLOSE } kind;
     const char *request, *reply;
     char *answer;
+    int patience_s; /* or 0 */
     sem_t done;
 };
 
@@ -50,6 +52,11 @@ static _Noreturn void lose_launcher(void)
     while (atomic_load(&has_aborted)) /* as was asked for, and the process is about to end */
         pause();
     sh_die(NULL, "the launcher has closed its PMI connection; it or another PE has probably gone");
+}
+
+static _Noreturn void lose_errands(void)
+{
+    sh_die(NULL, "the program has closed a descriptor of the library's; leave those open");
 }
 
 static char *copy_of(const char *line)
@@ -170,7 +177,7 @@ static bool run_errand(void)
 {
     void *address;
     if (read(errands[0], &address, sizeof address) != sizeof address)
-        sh_die(NULL, "the program has closed a descriptor of the library's; leave those open");
+        lose_errands();
     struct errand *errand = address;
     if (errand->kind == BARRIER) {
         own_barrier = errand;
@@ -209,16 +216,36 @@ static void *serve(void *unused)
     }
 }
 
+/* Returns false if the patience runs out first. */
+static bool await_patiently(struct errand *errand)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += errand->patience_s;
+    while (sem_timedwait(&errand->done, &deadline) != 0) {
+        if (errno == ETIMEDOUT) {
+            sh_warn(NULL,
+                    "has waited %d s for the other PEs to call shmem_init; if one has exited "
+                    "without it, end the job, because the launcher will not",
+                    errand->patience_s);
+            return false;
+        }
+    }
+    return true;
+}
+
 static char *delegate(struct errand errand)
 {
     void *address = &errand;
     sem_init(&errand.done, 0, 0);
     while (write(errands[1], &address, sizeof address) < 0) {
         if (errno != EINTR)
-            sh_die(NULL, "the program has closed a descriptor of the library's; leave those open");
+            lose_errands();
     }
-    while (sem_wait(&errand.done) != 0)
-        continue;
+    if (!errand.patience_s || !await_patiently(&errand)) {
+        while (sem_wait(&errand.done) != 0)
+            continue;
+    }
     sem_destroy(&errand.done);
     return errand.answer;
 }
@@ -248,9 +275,9 @@ char *sh_pmi_connection_ask(const char *request, const char *reply)
     return delegate((struct errand){.kind = ASK, .request = request, .reply = reply});
 }
 
-void sh_pmi_connection_barrier(void)
+void sh_pmi_connection_barrier(int patience_s)
 {
-    delegate((struct errand){.kind = BARRIER});
+    delegate((struct errand){.kind = BARRIER, .patience_s = patience_s});
 }
 
 void sh_pmi_connection_note_global_exit(void)

@@ -9,8 +9,9 @@ void sh_pmi_connection_open(int fd);
  * to free. */
 char *sh_pmi_connection_ask(const char *request, const char *reply);
 
-/* Over the whole job, by one thread at a time. */
-void sh_pmi_connection_barrier(void);
+/* Over the whole job, by one thread at a time. Unless `patience_s` is 0, it warns after that long
+ * that a PE may have skipped its init, and waits on. */
+void sh_pmi_connection_barrier(int patience_s);
 
 /* From now on MPI passes no barrier, and one that it waits in counts as this library's next. */
 void sh_pmi_connection_note_global_exit(void);

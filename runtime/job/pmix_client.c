@@ -6,12 +6,14 @@
 #include <pmix.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { FENCE_WIDTH = 16 };
 
-static bool has_server, is_repeated_init;
+static atomic_bool has_server;
+static bool is_repeated_init;
 static pmix_proc_t self;
 static int npes = 1;
 static int *host_pes;
@@ -156,7 +158,7 @@ static void connect_to_server(const char *routine, struct sh_job *job)
                "cannot reach the launcher's PMIx server (%s); start the program with oshrun, or "
                "unset PMIX_NAMESPACE to run it alone",
                PMIx_Error_string(status));
-    has_server = true;
+    atomic_store(&has_server, true);
     sh_diag_set_pe((int)self.rank);
 
     pmix_value_t *value = job_value(routine, PMIX_JOB_SIZE, PMIX_UINT32);
@@ -178,6 +180,8 @@ static void connect_to_server(const char *routine, struct sh_job *job)
 static void note_idle(bool idle)
 {
     is_repeated_init = true;
+    if (idle && self.rank == 0 && npes > 1)
+        sh_mpich_warn_without_pmi("shmem_finalize"); /* it may have been loaded meanwhile */
     if (strncmp(self.nspace, SH_OSHRUN_JOB_PREFIX, strlen(SH_OSHRUN_JOB_PREFIX)) != 0)
         return;
     pmix_info_t info = {.key = SH_OSHRUN_IDLE_KEY, .value = {PMIX_BOOL, .data.flag = idle}};
@@ -193,12 +197,13 @@ static void exit_barrier(void)
 
 static void disconnect(void)
 {
-    PMIx_Finalize(NULL, 0);
+    if (atomic_load(&has_server))
+        PMIx_Finalize(NULL, 0);
 }
 
 static void abort_job(int status)
 {
-    if (has_server)
+    if (atomic_load(&has_server))
         PMIx_Abort(status, "", NULL, 0);
 }
 

@@ -32,7 +32,7 @@ prompt() {
 check "a terminal is shown a prompt, with one tag for its line" prompt
 
 many_files() {
-    ulimit -n 81
+    ulimit -n 70
     run -np 11 --output-filename logs:nocopy sh -c 'echo out; echo err >&2; sleep 0.1'
     expect_quiet_success
     [[ $(cat logs/1/rank.{00..10}/std{out,err} | wc -l) == 22 ]]

@@ -28,6 +28,8 @@ int main(int argc, char **argv)
     int me = shmem_my_pe();
     if (strcmp(how, "abort") == 0 && me == 1)
         MPI_Abort(MPI_COMM_WORLD, 7);
+    if (strcmp(how, "child") == 0 && me == 0)
+        EXPECT_EQUAL(system(getenv("CHILD")), 0);
     if (strcmp(how, "global") == 0) {
         setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
         printf("output of PE %d\n", me);

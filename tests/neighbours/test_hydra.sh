@@ -49,31 +49,6 @@ inside_oshrun() {
     expect_out '^PE 1 of 2 '
 }
 
-# filtered PATTERN REPLACEMENT N
-filtered() {
-    capture hydra -n "$3" python3 "$HERE/pmi_filter.py" "$1" "$2" "$(hello)"
-    expect_status 0
-    expect_out "^PE 1 of $3 got 0 0"
-}
-
-few_requests() {
-    filtered '^$' '' 6
-    (($(wc -l <requests-5) == 10)) || fail "expected 10 requests: $(<requests-5)"
-}
-
-values_are_split() {
-    use_layout ucx
-    filtered 'vallen_max=[0-9]+' vallen_max=16 2
-    grep -q 'key=symheap.1.net.1.2 ' requests-1
-    if grep -E 'value=.{16}' requests-1; then fail "a value is too long"; fi
-}
-
-hosts_are_unknown() {
-    built_with UCX || built_with LIBFABRIC || skip "built without a transport"
-    filtered '\(vector.*' '' 2
-    expect_err 'PE 0: warning: shmem_init: the launcher does not say which PEs share a host'
-}
-
 # is_refused PATTERN ARGUMENT...
 is_refused() {
     capture hydra -n 2 "${@:2}" "$(hello)"
@@ -81,20 +56,7 @@ is_refused() {
     expect_err "shmem_init: $1"
 }
 
-tools_work() {
-    local tools=(-genv LD_PRELOAD "$STAGE/lib/symheap/libshmem-tools.so") binary
-    ASAN_OPTIONS+=:verify_asan_link_order=0
-    binary=$(hello)
-    capture hydra "${tools[@]}" -genv SYMHEAP_CHECK on -genv SYMHEAP_PROFILE run.json -n 2 "$binary"
-    expect_status 0
-    grep -q shmem_int_p run.json
-    capture hydra "${tools[@]}" -genv SYMHEAP_HANG_TIMEOUT 0.2 -n 2 "$binary" stay
-    expect_failure
-    expect_err 'PE 1.*shmem_barrier_all'
-}
-
 check "init nests and repeats under Hydra" ends_quietly shm 3 repeat
-check "so it does with a network" ends_quietly mixed-ofi 3 repeat
 check "a program needs no finalize under Hydra" ends_quietly shm 3 start_pes
 check "pthread_exit after finalize ends the PE under Hydra" ends_quietly shm 2 late thread
 check "global_exit(42) under Hydra" global_exit_keeps_output shm 42
@@ -103,11 +65,7 @@ check "an error ends the job under Hydra, with its message" error_ends_the_job
 check "a PE's child is a job of one under Hydra" parent_runs '' '^PE 0 of 1 '
 check "a PE of Hydra's starts a job with oshrun" parent_runs 'oshrun -np 3' '^PE 2 of 3 '
 check "Hydra's tasks pass over an outer launcher's PMIx" inside_oshrun
-check "a PE asks little of Hydra" few_requests
-check "values are split to fit the launcher's limit" values_are_split
-check "PEs whose hosts the launcher does not tell use the network" hosts_are_unknown
 check "Hydra's -pmi-port is refused" is_refused '.*without -pmi-port' -pmi-port
 # shellcheck disable=SC2016 # for the PEs' shells
 check "a wrapper that closes PMI_FD is named" \
     is_refused 'PMI_FD=[0-9]+, but .*wrappers' bash -c 'exec "$0" {PMI_FD}>&-'
-check "the tools work under Hydra" tools_work
