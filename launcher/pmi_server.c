@@ -19,6 +19,8 @@
 /* For the other PEs to end too, or for the supervisor to find a better explanation. */
 enum { DESERTION_GRACE_MS = 1000 };
 
+enum { PATIENCE_S = 5 }; /* of silence, before it says whom a barrier waits for */
+
 enum { LOWEST_DESCRIPTOR = 10 }; /* those below are for scripts' redirections */
 
 struct client {
@@ -173,8 +175,20 @@ static int missed_pe(void)
     return barrier_count > 0 ? first_gone : -1;
 }
 
+/* A script may mean an MPI program to run alone, on one of its PEs. */
+static void name_awaited_pe(void)
+{
+    int pe = 0;
+    while (clients[pe].is_running)
+        pe++;
+    warn_that("MPI_Init is waiting for PE %d to call it too; to run an MPI program on its "
+              "own, remove PMI_FD from its environment",
+              pe);
+}
+
 static void *serve(void *unused)
 {
+    bool has_warned = false;
     for (uint64_t deadline_ms = 0;;) {
         uint64_t now_ms = sh_now_ns() / 1000000;
         if (missed_pe() < 0)
@@ -183,9 +197,16 @@ static void *serve(void *unused)
             deadline_ms = now_ms + DESERTION_GRACE_MS;
         else if (now_ms >= deadline_ms)
             break;
+        bool may_warn = !has_warned && barrier_count > 0 && running_count < job_size;
+        int wait_ms = deadline_ms ? (int)(deadline_ms - now_ms) : may_warn ? PATIENCE_S * 1000 : -1;
         struct epoll_event event;
-        if (epoll_wait(poller, &event, 1, deadline_ms ? (int)(deadline_ms - now_ms) : -1) == 1)
+        int count = epoll_wait(poller, &event, 1, wait_ms);
+        if (count == 1) {
             serve_client((int)event.data.u32);
+        } else if (count == 0 && !deadline_ms) {
+            name_awaited_pe();
+            has_warned = true;
+        }
     }
     complain("PE %d has left while other PEs need it in MPI; make every PE call MPI_Init and "
              "MPI_Finalize",

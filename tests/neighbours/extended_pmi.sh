@@ -72,6 +72,17 @@ mpi_is_deserted() {
     expect_err 'PE 1 has left while other PEs need it in MPI'
 }
 
+# PE 1 joins once oshrun has warned.
+# shellcheck disable=SC2016 # for the PEs' shells
+late_mpi_init_is_named() {
+    build_with_mpich mpi_alone.c
+    capture job shm 2 sh -c 'while [ "$PMI_RANK" = 1 ] && [ ! -s captured.err ]; do sleep 0.1; done
+        exec "$0"' "$MPICH_PROGRAM"
+    expect_status 0
+    expect_err 'MPI_Init is waiting for PE 1 .*remove PMI_FD'
+    expect_out '^rank 1 of 2$'
+}
+
 warns_under_prterun() {
     build_with_mpich mpi_endings.c
     capture prterun_job shm 2 "$MPICH_PROGRAM" none
@@ -99,5 +110,6 @@ check "MPICH starts after three cycles of OpenSHMEM" with_mpich shm cycles mpi h
 check "a PE that leaves without MPI_Finalize does not sign off" desertion_shows
 check "MPICH under a launcher without PMI gets a warning" warns_under_prterun
 check "oshrun names a PE that MPI waits for in vain" mpi_is_deserted
+check "oshrun names a PE that is late for MPI_Init" late_mpi_init_is_named
 check "an MPICH that is loaded too late gets a warning" late_mpi_is_named
 check "oshrun launches a program in which MPICH starts second" with_mpich mixed shmem mpi limited oshrun
