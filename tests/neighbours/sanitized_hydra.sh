@@ -7,6 +7,7 @@ source "$HERE/mpi.sh"
 
 export TSAN_OPTIONS=halt_on_error=1 TEST_SECONDS=180
 unset ASAN_OPTIONS # there is no MPI here to excuse leaks
+export LSAN_OPTIONS=suppressions=$STAGE/share/symheap/leaks.supp:print_suppressions=0
 
 # ends_quietly LAYOUT N HOW...
 ends_quietly() {
