@@ -31,7 +31,8 @@ int main(int argc, char **argv)
     if (strcmp(how, "child") == 0 && me == 0)
         EXPECT_EQUAL(system(getenv("CHILD")), 0);
     if (strcmp(how, "global") == 0) {
-        setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+        static char buffer[BUFSIZ]; /* MPI_Init has left stdout with one of a single byte */
+        setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
         printf("output of PE %d\n", me);
         shmem_barrier_all();
         if (me == 1) {
