@@ -17,6 +17,7 @@ base_libbase_la_SOURCES = \
 	base/thread.c base/thread.h \
 	base/upcalls.h \
 	base/wait.c base/wait.h
+base_libbase_la_LIBADD = -lm
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/copy tests/unit/settings tests/unit/wait
@@ -26,5 +27,5 @@ tests_unit_wait_SOURCES = tests/unit/wait.c base/polling.c base/sleepers.c base/
 	base/diag.c base/fiber.c base/iterations.c base/stack_switch.c base/stacks.c
 tests_unit_wait_CFLAGS = $(AM_CFLAGS)
 tests_unit_wait_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall
-tests_unit_wait_LDADD = $(CMOCKA_LIBS)
+tests_unit_wait_LDADD = $(CMOCKA_LIBS) -lm
 endif

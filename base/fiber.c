@@ -3,6 +3,8 @@
 #include "base/diag.h"
 
 #include <errno.h>
+#include <fenv.h>
+#include <signal.h>
 #include <ucontext.h>
 
 #if __has_include(<valgrind/valgrind.h>)
@@ -24,6 +26,7 @@ struct sh_fiber_details {
     void (*entry)(void *);
     void *argument;
     ucontext_t *context; /* NULL if sh_stack_switch works */
+    fenv_t modes;        /* the thread's, on the way to this context */
 
     /* For the sanitizers. */
     const void *bottom;
@@ -49,6 +52,8 @@ struct sh_fiber_thread sh_fiber_thread(void)
 
 static void arrive(struct sh_fiber_details *own)
 {
+    if (own->context)
+        fesetenv(&own->modes);
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(own->fake_stack, &own->came_from->bottom,
                                         &own->came_from->size);
@@ -98,10 +103,13 @@ void sh_fiber_create(struct sh_fiber *fiber, struct sh_range stack, void (*entry
         fiber->saved = sh_stack_prepare((void *)stack.end, start, details);
 }
 
-/* Apart, so that no caller keeps a thread-local address across a switch. */
+/* swapcontext would bring back the signal mask and the floating-point modes of an earlier loop.
+ * Apart, so that no caller keeps a thread-local address across a switch. */
 __attribute__((noinline)) static void note_entering(struct sh_fiber_details *details)
 {
     entering = details;
+    pthread_sigmask(SIG_BLOCK, NULL, &details->context->uc_sigmask);
+    fegetenv(&details->modes);
 }
 
 void sh_fiber_switch_slowly(const struct sh_fiber_thread *thread, struct sh_fiber *from,

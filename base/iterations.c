@@ -73,8 +73,8 @@ void sh_loop_create(const char *routine, struct sh_loop *loop, size_t stack_byte
                     size_t remote_nodes)
 {
     size_t wanted = sh_min(UNDER_WAY_PER_NODE * sh_max(remote_nodes, 1), MOST_UNDER_WAY);
-    sh_stacks_reserve(routine, &loop->stacks, stack_bytes,
-                      sh_fibers_are_sanitized() ? MOST_SANITIZED : wanted);
+    loop->window = sh_fibers_are_sanitized() ? MOST_SANITIZED : wanted;
+    sh_stacks_reserve(routine, &loop->stacks, stack_bytes, loop->window + 1); /* and the spare */
     size_t most = loop->stacks.capacity;
     loop->iterations = sh_alloc(most, sizeof *loop->iterations);
     loop->ready.items = sh_alloc(most, sizeof(struct sh_iteration *));
@@ -118,7 +118,7 @@ static void limit_round(struct sh_loop *loop, size_t most_starts)
 void sh_loop_widen(struct sh_loop *loop)
 {
     limit_round(loop, SH_STARTS_PER_ROUND);
-    loop->most_under_way = loop->stacks.capacity;
+    loop->most_under_way = loop->window;
     run(loop);
 }
 
@@ -155,7 +155,7 @@ static void run_spare(void *argument)
 bool sh_loop_lend(struct sh_loop *loop, void (*finish)(struct sh_loop *))
 {
     struct sh_range stack;
-    if (!loop->spare.details && sh_stacks_add(&loop->stacks, &stack))
+    if (!loop->spare.details && loop->thread.is_plain && sh_stacks_add(&loop->stacks, &stack))
         sh_fiber_create(&loop->spare, stack, run_spare, loop);
     if (!loop->spare.details || !loop->thread.is_plain || !sh_stacks_borrow(&loop->stacks))
         return false;

@@ -64,7 +64,7 @@ struct sh_loop {
     struct sh_iteration_list ready, suspended, idle;
     size_t resumed;                     /* of `ready` */
     size_t suspensions[SH_SUSPENSIONS]; /* of `suspended` */
-    size_t under_way, most_under_way;
+    size_t under_way, most_under_way, window;
     size_t steps; /* see sh_loop_progress */
     struct sh_fiber_thread thread;
     struct sh_fiber *home; /* what runs between rounds: the fiber of `own_stack`, or the spare */
@@ -79,6 +79,7 @@ struct sh_loop {
     } reads;
 
     struct sh_turn *turns;
+    size_t wanting_locks; /* iterations that wait for one, or whose test of one has just failed */
     struct sh_iteration *iterations;
     size_t fiber_count;
     struct sh_stacks stacks;

@@ -1,7 +1,6 @@
 /* Going from one stack to another, on x86-64 and aarch64.
  *
- * libc has nothing fast enough for a switch at every get: swapcontext makes a system call, and
- * after _longjmp the processor mispredicts every return. */
+ * libc has nothing fast enough for a switch at every get: docs/architecture.md has the times. */
 #ifndef SH_BASE_STACK_SWITCH_H
 #define SH_BASE_STACK_SWITCH_H
 

@@ -33,5 +33,12 @@ uint64_t sh_announce_fetched_slowly(const void *word, uint64_t fetched, int pe)
     return fetched;
 }
 
+uint64_t sh_after_change_in_iteration(const void *word, const void *mapped, uint64_t fetched,
+                                      int pe)
+{
+    sh_announce(word, sizeof fetched, pe);
+    return sh_polling_after_read(mapped, fetched);
+}
+
 void shmem_symheap_announce(const void *dest, size_t bytes, int pe)
     __attribute__((alias("sh_announce_slowly")));

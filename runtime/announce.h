@@ -49,13 +49,19 @@ SH_INLINE bool sh_atomic_changed(struct sh_atomic atomic, uint64_t fetched)
     }
 }
 
-/* After a fetching atomic. Returns `fetched`, so that either call can be a jump. */
+/* An iteration that changes a word and changes it back, as at a semaphore, is polling too. */
+uint64_t sh_after_change_in_iteration(const void *word, const void *mapped, uint64_t fetched,
+                                      int pe);
+
+/* After a fetching atomic. Returns `fetched`, so that each call can be a jump. */
 SH_INLINE uint64_t sh_after_fetch(const void *word, const void *mapped, struct sh_atomic atomic,
                                   uint64_t fetched, int pe)
 {
     if (!sh_atomic_changed(atomic, fetched))
         return SH_UNLIKELY(sh_wait_follows_atomics) ? sh_polling_after_atomic_read(mapped, fetched)
                                                     : fetched;
+    if (SH_UNLIKELY(sh_wait_follows_reads) && sh_in_iteration())
+        return sh_after_change_in_iteration(word, mapped, fetched, pe);
     return sh_sleeper_has(pe, SH_WATCHES) ? sh_announce_fetched_slowly(word, fetched, pe) : fetched;
 }
 

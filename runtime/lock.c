@@ -105,14 +105,13 @@ static void await_place_of_thread(const struct sh_lock *lock)
  * no more than that, none ever will. */
 static void await_place_of_iteration(const struct sh_lock *lock)
 {
-    static _Thread_local size_t waiting;
-    const struct sh_loop *loop = sh_loop;
+    struct sh_loop *loop = sh_loop;
     struct sh_turn turn;
-    waiting++;
+    loop->wanting_locks++;
     sh_iteration_take_turn(&turn, lock->place);
     struct sh_wait wait = sh_wait_for(lock->routine, SH_WAIT_ANY_PE);
     for (size_t seen = sh_loop_progress(loop) - 1; !claim_place(lock); sh_wait_pause(&wait)) {
-        if (seen == sh_loop_progress(loop) && waiting == loop->under_way &&
+        if (seen == sh_loop_progress(loop) && loop->wanting_locks == loop->under_way &&
             !atomic_load(&sh_state.uses_threads))
             sh_die(lock->routine,
                    "the lock at %p is held by this PE, and every iteration of shmemx_forall is "
@@ -122,7 +121,7 @@ static void await_place_of_iteration(const struct sh_lock *lock)
         seen = sh_loop_progress(loop);
     }
     sh_iteration_end_turn(&turn);
-    waiting--;
+    loop->wanting_locks--;
 }
 
 /* By value, so that the caller's can stay in registers. */
@@ -151,6 +150,16 @@ SH_INLINE void acquire(const struct sh_lock *lock)
         sh_wait_pause(&wait);
 }
 
+static void after_refusal(void)
+{
+    struct sh_loop *loop = sh_loop;
+    if (loop)
+        loop->wanting_locks++;
+    sh_polling_after_failed_test();
+    if (loop)
+        loop->wanting_locks--;
+}
+
 SH_INLINE bool try_acquire(const struct sh_lock *lock)
 {
     if (claim_place(lock)) {
@@ -158,7 +167,7 @@ SH_INLINE bool try_acquire(const struct sh_lock *lock)
             return true;
         give_up_place(lock);
     }
-    sh_polling_after_failed_test();
+    after_refusal();
     return false;
 }
 
@@ -181,6 +190,15 @@ SH_INLINE void release(const struct sh_lock *lock)
     add_to_place(lock, place >> SUCCESSOR_SHIFT, GRANTED);
 }
 
+/* An iteration that polls under a lock would have it again before any other could look. */
+__attribute__((noinline)) static void after_release_in_iteration(const long *word)
+{
+    if (sh_loop->wanting_locks)
+        sh_iteration_poll();
+    else
+        sh_polling_after_read(word, 0);
+}
+
 void sh_lock_set(const char *routine, long *word)
 {
     struct sh_lock lock = open_lock(routine, (uint32_t *)word, 2);
@@ -197,6 +215,8 @@ void sh_lock_clear(const char *routine, long *word)
 {
     struct sh_lock lock = open_lock(routine, (uint32_t *)word, 2);
     release(&lock);
+    if (sh_in_iteration())
+        after_release_in_iteration(word);
 }
 
 struct sh_lock sh_lock_in_word(const char *routine, uint32_t *word)

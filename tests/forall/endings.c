@@ -156,6 +156,20 @@ static void stuck(void)
         shmemx_forall(COUNT, await_flag, NULL);
 }
 
+static void await_last(size_t index, void *count)
+{
+    if (index == *(size_t *)count - 1)
+        shmem_long_atomic_set(&flags[0], 1, me);
+    else if (index >= 100)
+        shmem_long_wait_until(&flags[0], SHMEM_CMP_EQ, 1);
+}
+
+static void full_window(void)
+{
+    size_t count = 1000;
+    shmemx_forall(count, await_last, &count);
+}
+
 static void deserted(void)
 {
     if (me != 0)
@@ -221,6 +235,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(late_barrier), SCENARIO(threads_overflow),
                                                 SCENARIO(threads_exit), SCENARIO(own_handler),
                                                 SCENARIO(stuck),        SCENARIO(deserted),
-                                                SCENARIO(alone),        SCENARIO(sleeps)};
+                                                SCENARIO(alone),        SCENARIO(sleeps),
+                                                SCENARIO(full_window)};
     return run_scenarios(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
 }

@@ -19,8 +19,9 @@ needs() {
 switches() {
     needs "$2" "$3"
     "${@:3}" -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror -static -I"$SOURCE" -o switch \
-        "$HERE/switch.c" "$SOURCE"/base/{diag,fiber,iterations,stack_switch,stacks}.c
+        "$HERE/switch.c" "$SOURCE"/base/{diag,fiber,iterations,stack_switch,stacks}.c -lm
     capture limited "$2" ./switch
+    expect_status 0
     expect_out "^3000 of 3000 right on 512 stacks, by $1\$"
     capture limited "$2" ./switch overflow
     expect_status 1

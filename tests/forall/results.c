@@ -170,6 +170,51 @@ static void locking(void)
     expect_totals(2 * CHAIN);
 }
 
+/* The first iteration is never suspended but with the lock, and waits for the second. */
+enum { TESTS_FIRST = 1, TESTS_SECOND = 2, LOADS = 4, WAYS_TO_LOCK = 8 };
+static long news;
+
+static void poll_under_lock(size_t index, void *way_pointer)
+{
+    int way = *(int *)way_pointer;
+    for (bool is_done = false; !is_done; shmem_clear_lock(&locks[0])) {
+        if (way & (index ? TESTS_SECOND : TESTS_FIRST))
+            while (shmem_test_lock(&locks[0])) {
+            }
+        else
+            shmem_set_lock(&locks[0]);
+        news |= (long)index;
+        is_done = way & LOADS ? news : shmem_long_test(&news, SHMEM_CMP_EQ, 1);
+    }
+}
+
+static void fair_locks(void)
+{
+    for (int way = 0; way < WAYS_TO_LOCK && me == 0; way++) {
+        news = 0;
+        shmemx_forall(2, poll_under_lock, &way);
+        EXPECT_EQUAL(news, 1);
+    }
+}
+
+/* Each try changes the word, and changes it back. */
+static void hold_semaphore(size_t index, void *inside)
+{
+    static long users;
+    (void)index;
+    while (shmem_long_atomic_fetch_add(&users, 1, next_pe))
+        shmem_long_atomic_add(&users, -1, next_pe);
+    EXPECT_EQUAL(++*(int *)inside, 1);
+    shmem_long_test(&totals[0], SHMEM_CMP_EQ, -1);
+    --*(int *)inside;
+    shmem_long_atomic_add(&users, -1, next_pe);
+}
+
+static void semaphore(void)
+{
+    shmemx_forall(2, hold_semaphore, &(int){0});
+}
+
 /* Each iteration waits for the next index on the previous PE, so all must be under way at once. */
 static uint64_t flags[CHAIN];
 
@@ -244,6 +289,32 @@ static void late_waits(void)
         shmemx_forall(count, wait_late, &calls);
         EXPECT_EQUAL(calls, count);
         shmem_barrier_all();
+    }
+}
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { WINDOW = 64 };
+#else
+enum { WINDOW = 512 };
+#endif
+
+static void fill_window(size_t index, void *first)
+{
+    if (index == *(size_t *)first + WINDOW - 1)
+        shmem_long_atomic_set(&news, 1, me);
+    else if (index >= *(size_t *)first)
+        shmem_long_wait_until(&news, SHMEM_CMP_EQ, 1);
+}
+
+/* As many may wait whether the first wait comes inline or on a fiber, and whatever ran before it.
+ */
+static void window(void)
+{
+    for (int loop = 0; loop < 4; loop++) {
+        size_t first = loop % 2 ? 0 : FEW;
+        news = 0;
+        shmemx_forall(first + WINDOW, fill_window, &first);
+        EXPECT_EQUAL(news, 1);
     }
 }
 
@@ -393,6 +464,7 @@ int main(int argc, char **argv)
         SCENARIO(order),           SCENARIO(pressure),   SCENARIO(locking),
         SCENARIO(waits),           SCENARIO(late_waits), SCENARIO(no_needless_switch),
         SCENARIO(nested),          SCENARIO(contexts),   SCENARIO(threads),
-        SCENARIO(threads_locking), SCENARIO(gather),     SCENARIO(long_loop)};
+        SCENARIO(threads_locking), SCENARIO(gather),     SCENARIO(long_loop),
+        SCENARIO(fair_locks),      SCENARIO(semaphore),  SCENARIO(window)};
     return run_scenarios(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
 }

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <execinfo.h>
+#include <fenv.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -40,18 +42,45 @@ static void overflow(size_t index, void *last_frame)
     puts(last_frame);
 }
 
+static void see_modes(size_t index, void *count)
+{
+    sigset_t blocked;
+    (void)index;
+    sh_iteration_poll();
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    *(size_t *)count += fegetround() == FE_UPWARD && sigismember(&blocked, SIGUSR1);
+}
+
+static void run(struct sh_loop *loop, void (*body)(size_t, void *), void *arg)
+{
+    sh_loop_begin(loop, COUNT, body, arg);
+    sh_loop_run_round(loop, COUNT);
+    sh_loop_widen(loop);
+    while (!sh_loop_is_done(loop))
+        sh_loop_run_round(loop, COUNT);
+}
+
+/* Fibers that are kept from an earlier loop. */
+static bool fibers_follow_thread(struct sh_loop *loop)
+{
+    size_t count = 0;
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    fesetround(FE_UPWARD);
+    run(loop, see_modes, &count);
+    return count == COUNT;
+}
+
 int main(int argc, char **argv)
 {
     static struct sh_loop loop;
     sh_loop_create("test", &loop, 64 << 10, 1);
     sh_stacks_guard(&loop.stacks);
     loop.thread = sh_fiber_thread();
-    sh_loop_begin(&loop, COUNT, argc > 1 ? overflow : keep_registers, argv[0]);
-    sh_loop_run_round(&loop, COUNT);
-    sh_loop_widen(&loop);
-    while (!sh_loop_is_done(&loop))
-        sh_loop_run_round(&loop, COUNT);
+    run(&loop, argc > 1 ? overflow : keep_registers, argv[0]);
     printf("%zu of %d right on %zu stacks, by %s\n", right, COUNT, loop.stacks.count,
            loop.thread.is_plain ? "our switch" : "libc's");
-    return right != COUNT;
+    return right != COUNT || !fibers_follow_thread(&loop);
 }

@@ -12,6 +12,9 @@ source "$HERE/common.sh"
 check "results on one node" passes shm 2 results.c "${RESULTS_ANYWHERE[@]}" threads_locking polls
 check "results over UCX" passes ucx 2 results.c "${RESULTS_ANYWHERE[@]}" threads_locking
 check "a lock excludes iterations in a program with no threads" passes ucx 2 results.c locking polls
+check "an iteration that keeps taking a lock lets others have it" passes shm 2 results.c fair_locks semaphore
+check "and so it does between nodes" passes ucx 2 results.c fair_locks semaphore
+check "512 iterations may wait, inline or not" passes shm 1 results.c window
 check "lambdas, and exceptions across a switch" passes ucx 2 lambdas.cpp captures exceptions
 
 # 100 rounds. A PE that loses its CPU in a round may send it in two parts.
@@ -94,6 +97,14 @@ hang_report_follows() {
     expect_err "PE 0: 1 iteration in shmem_set_lock at $(site lock), .* held by PE 1 since $(site taken)"
 }
 check "the hang report follows iterations" hang_report_follows
+
+hang_report_counts_unstarted() {
+    capture job shm 1 --hang-timeout 0.2 "$(program endings.c)" full_window
+    expect_failure
+    expect_err "PE 0: shmemx_forall; (388|836) iterations cannot start until one of those under way ends"
+    expect_err "PE 0: (512|64) iterations in shmem_long_wait_until" # fewer under a sanitizer
+}
+check "and says when later ones cannot start" hang_report_counts_unstarted
 
 profile_follows() {
     capture job ucx 2 --profile run.html "$(program results.c)" gather

@@ -93,6 +93,11 @@ static void describe_thread(struct sh_thread_status *status, struct sh_thread *t
         sh_text_add(&status->where, "%s%s at %s",
                     thread->steps & 1 ? "" : "outside the library, after ", routine->name,
                     sh_site_text(thread->caller).text);
+    size_t unstarted = thread->unstarted;
+    if (unstarted)
+        sh_text_add(&status->where, "; %zu iteration%s %s", unstarted, unstarted == 1 ? "" : "s",
+                    thread->suspended_count ? "cannot start until one of those under way ends"
+                                            : "of shmemx_forall yet to start");
     pthread_mutex_unlock(&thread->lock);
 }
 

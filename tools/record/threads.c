@@ -17,6 +17,7 @@ static void retire(void *record)
 {
     struct sh_thread *thread = record;
     sh_thread_show(thread, NULL, NULL);
+    thread->unstarted = 0;
     while (thread->suspended_count)
         sh_thread_hide_suspended(thread, thread->suspended[0]);
     if (atomic_load(&thread->steps) & 1)

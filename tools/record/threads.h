@@ -31,6 +31,7 @@ struct sh_thread {
     /* In place of `blocking`, those of the iterations of a shmemx_forall, the oldest first. */
     const struct sh_call **suspended;
     size_t suspended_count, suspended_capacity;
+    _Atomic size_t unstarted; /* of that loop's iterations; written without the lock */
 
     /* The watch thread's own. */
     uint64_t seen_steps, seen_at_ns;
