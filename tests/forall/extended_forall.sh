@@ -72,3 +72,11 @@ check "a thread whose iterations all wait for other nodes sleeps" passes ofi 2 e
 check "waits for nodes that have left are an error" stops ucx 2 endings.c deserted 'every other PE has exited'
 check "an iteration may end another's wait after all other PEs have left" passes shm 2 endings.c alone
 check "results through gateways, over libfabric" passes mixed-ofi 4 results.c "${RESULTS_ANYWHERE[@]}"
+
+# The compiler makes the body's last call a jump, which returns into the tools.
+last_call_has_a_place() {
+    needs
+    capture job shm 1 --hang-timeout 0.2 "$(program endings.c -O2)" full_window
+    expect_err "iterations in shmem_long_wait_until at the end of a shmemx_forall body, waiting"
+}
+check "the tools place a call that ends a body" last_call_has_a_place

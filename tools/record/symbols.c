@@ -196,6 +196,10 @@ struct sh_text sh_site_text(const void *caller)
         sh_text_add(&text, "%p", caller);
         return text;
     }
+    /* Only a body's tail call returns into the tools' own library. */
+    static char within_tools;
+    if (*object->l_name && object == object_at(&within_tools))
+        return (struct sh_text){"the end of a shmemx_forall body"};
 #ifdef HAVE_LIBDW
     if (add_line(&text, object, (uintptr_t)call))
         return text;
