@@ -37,8 +37,9 @@ static void print_roff(void)
         if (*info.fallback)
             printf("Default: %s.\n", info.fallback);
     }
-    puts(".SH SEE ALSO\n.BR oshcc (1),\n.BR oshinfo (1),\n.BR oshrun (1),\n"
-         ".BR shmemx_heap_info (3)");
+    puts(".SH SEE ALSO\n.BR oshcc (1),\n.BR oshfort (1),\n.BR oshinfo (1),\n.BR oshrun (1),\n"
+         ".BR shmemx_alltoallvmem (3),\n.BR shmemx_forall (3),\n.BR shmemx_heap_info (3),\n"
+         ".BR shmemx_req_wait (3),\n.BR shmemx_wtime (3)");
 }
 
 int main(int argc, char **argv)

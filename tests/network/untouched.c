@@ -79,7 +79,7 @@ static void expect_memory_functions(void)
 /* Starting the job is the business of these, with or without a network. */
 static bool is_the_launchers(const char *variable)
 {
-    return strstr(variable, "PMIX_") || strstr(variable, "SYMHEAP_");
+    return strstr(variable, "PMIX_") || strstr(variable, "PMI_") || strstr(variable, "SYMHEAP_");
 }
 
 static void expect_among(char **variables, char **list)
