@@ -1,4 +1,4 @@
-/* What depends on the processor or the compiler. No other file but stack_switch.c may assume x86. */
+/* What depends on the processor or the compiler. Only stack_switch.c may also assume one. */
 #ifndef SH_BASE_CPU_H
 #define SH_BASE_CPU_H
 
