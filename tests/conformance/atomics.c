@@ -137,7 +137,9 @@ static void call_current_names(void)
     EXTENDED_AMO_TYPES(EXTENDED)
     STANDARD_AMO_TYPES(STANDARD)
     BITWISE_AMO_TYPES(BITWISE)
+#ifndef FIRST_RELEASE
     OLD_AMO_TYPES(BITWISE) /* an extension */
+#endif
 }
 
 static void call_deprecated_names(void)
@@ -145,9 +147,11 @@ static void call_deprecated_names(void)
     OLD_AMO_TYPES(OLD_EXTENDED)
     REAL_AMO_TYPES(OLD_EXTENDED)
     OLD_AMO_TYPES(OLD_STANDARD)
+#ifndef FIRST_RELEASE
     /* The parentheses ask for the function, which is all that C99 has. */
     plan_fetching("swap", sizeof(long), SET);
     *(long *)next.fetched = (shmem_swap)(DEST(long), VALUE(long), right);
+#endif
 }
 
 static void call_everything(void *slots, void *unused)

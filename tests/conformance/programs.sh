@@ -59,7 +59,7 @@ built_as_released() {
     read -ra link < <(oshcc -showme:link)
     # shellcheck disable=SC2086 # SANITIZER_FLAGS is a list of words
     gcc -D_GNU_SOURCE -Wall -Wextra -Werror $SANITIZER_FLAGS -I"$SOURCE/tests/conformance/released" \
-        -I"$SOURCE/tests/lib" -o built "$@" "${link[@]}"
+        -DFIRST_RELEASE -I"$SOURCE/tests/lib" -o built "$@" "${link[@]}"
 }
 
 # chapters_pass "LAYOUT:N..." COMMAND...: COMMAND is one of those two, with its flags.
