@@ -102,11 +102,13 @@ killed_pe_ends_the_job() {
     expect_err "(rank|PE) 1\b"
 }
 
-# once_written TEXT FILE COMMAND...
-once_written() {
-    # shellcheck disable=SC2016 # for the inner shell
-    limited sh -c 'until grep -qs "$0" "$1"; do sleep 0.1; done' "$1" "$2"
-    "${@:3}"
+# TCP does not probe while data is unacknowledged, and prterun's kernel delays the acknowledgement
+# of the daemon's last message. So a cut is of an idle connection only once that has come.
+# shellcheck disable=SC2016 # for the inner shell
+cut_once_running() {
+    limited sh -c 'until grep -qs running captured.out; do sleep 0.1; done'
+    limited "$HOSTS" exec "$1" sh -c 'while ss -Htnpo | grep -q "prted.*timer:(on"; do :; done'
+    "$HOSTS" cut "$1"
 }
 
 # shellcheck disable=SC2016 # for the inner shell
@@ -115,18 +117,33 @@ expect_nothing_runs_on() {
         "$HOSTS" "$1" || fail "still running on $1: $("$HOSTS" processes "$1" | xargs ps -f)"
 }
 
-# cut_link_ends_the_job HOST OPTION...: the link stays cut.
-cut_link_ends_the_job() {
+# cut_link_ends_oshrun HOST OPTION...: the link stays cut.
+cut_link_ends_oshrun() {
     local binary
     binary=$(program faults.c)
-    once_written running captured.out "$HOSTS" cut "$1" &
+    cut_once_running "$1" &
     SYMHEAP_PEER_TIMEOUT=8 TEST_SECONDS=30 \
         capture oshrun_on_node1 --host "node1,$1" -np 2 "${@:2}" "$binary" announced
     wait
     expect_failure
     expect_err "oshrun: the host at 10.99.0.${1#node} has not answered"
     expect_nothing_runs_on node1
+}
+
+cut_link_ends_the_job() {
+    cut_link_ends_oshrun "$@"
     expect_nothing_runs_on "$1"
+}
+
+# The daemon then stays until TCP gives up, so the PE beyond the cut must end by itself.
+# shellcheck disable=SC2016 # for the inner shells
+cut_link_ends_the_pes_under_output() {
+    cut_link_ends_oshrun "$1" sh -c '[ "$PMIX_RANK" = 0 ] || {
+        echo $$ >remote.pid
+        until [ -e "$0" ]; do sleep 0.1; done && echo lost &
+    }; exec "$@"' "$HOSTS_STATE/$1.cut"
+    TEST_SECONDS=10 limited sh -c 'while grep -qs "^State:.[^Z]" "/proc/$0/status"; do sleep 0.1; done' \
+        "$(<remote.pid)" || fail "the PE on $1 still runs"
 }
 
 # PE 0 gives up first, as on an RDMA adapter, so prterun sends to the lost host and never probes it.
@@ -173,5 +190,7 @@ check "oshrun --hostfile" on_hosts ucx oshrun_reaches_hosts --hostfile hostfile
 check "unlike heap sizes are diagnosed across hosts" on_hosts ucx unlike_heaps_are_diagnosed
 check "unlike programs are diagnosed across hosts" on_hosts ucx unlike_programs_are_diagnosed
 check "ucx: a cut link ends the job, naming the host" on_hosts ucx cut_link_ends_the_job node7
+check "ucx: a cut link ends the PEs though their daemon has output under way" \
+    on_hosts ucx cut_link_ends_the_pes_under_output node6
 check "ofi: a cut link ends the job though prterun has sent over it, naming the PE" \
     on_hosts ofi cut_link_ends_the_job_after_a_pe_has_failed node8
