@@ -6,7 +6,7 @@
 
 void sh_net_describe(void (*print)(const char *name, const char *text))
 {
-    static const struct sh_transport_host host = {.npes = 2, .alloc = sh_alloc};
+    static const struct sh_transport_host host = {.npes = 2, .host_size = 1, .alloc = sh_alloc};
     bool taken = false;
     for (size_t index = 0; sh_transport_name(index); index++) {
         struct sh_transport_traits traits;

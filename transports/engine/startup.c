@@ -33,6 +33,8 @@ static void open_transport(const struct sh_job *job)
         .received = sh_channels_receive,
         .finished = sh_work_finished,
         .failed = sh_port_failed,
+        .host_rank = job->host_rank,
+        .host_size = job->host_size,
     };
     struct sh_error error;
     sh_network = (struct sh_network){.job = job, .doorbell = -1};

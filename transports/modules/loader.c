@@ -59,6 +59,7 @@ static const struct sh_transport *load_and_open(const char *path,
         sh_fail(error, "%s is not a transport module of this version of Symheap", path);
         return NULL;
     }
+    *traits = (struct sh_transport_traits){0};
     return transport->open(host, traits, error) ? transport : NULL;
 }
 

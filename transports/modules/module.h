@@ -46,7 +46,7 @@ struct sh_packed_key {
 
 enum sh_work_kind {
     SH_WORK_SEND,  /* finished when `local` and `tail` may be reused */
-    SH_WORK_WRITE, /* finished when the data is in the target's memory */
+    SH_WORK_WRITE, /* finished when the data is in the target's memory, unless `writes_linger` */
     SH_WORK_READ   /* finished when the data is in `local` */
 };
 
@@ -87,8 +87,11 @@ struct sh_transport_host {
     /* Called at any time too, and calls nothing. The job will end, so work on a broken route need
      * never finish. `channel` is NULL if the module cannot tell which route broke. */
     void (*failed)(struct sh_port *port, struct sh_channel *channel, const char *reason);
+
+    int host_rank, host_size; /* this PE among those of its host, for sharing out adapters */
 };
 
+/* Zeroed before `open`, so a module that knows fewer fields still loads. New ones go last. */
 struct sh_transport_traits {
     char name[96];        /* for messages. PEs whose names differ cannot talk to each other */
     char device[64];      /* for messages */
@@ -99,6 +102,11 @@ struct sh_transport_traits {
     size_t transfer_size; /* the largest RDMA transfer */
     bool pins;            /* a device holds on to the pages that it registers or transfers */
     bool local_regions;   /* local buffers need a region too */
+    bool on_adapter;      /* traffic goes by an RDMA device, and not by the kernel's sockets */
+    bool one_sided;       /* RDMA transfers finish without the target's CPU */
+    /* A finished write may still be on its way from the target's adapter to its memory. A later
+     * read by the same route finishes only after it has arrived. */
+    bool writes_linger;
 };
 
 struct sh_transport {

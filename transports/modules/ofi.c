@@ -94,6 +94,7 @@ static bool open_transport(const struct sh_transport_host *library,
         .transfer_size = largest,
         .pins = rdma,
         .local_regions = needs(FI_MR_LOCAL),
+        .on_adapter = rdma,
     };
     snprintf(traits->name, sizeof traits->name, "libfabric %s", info->fabric_attr->prov_name);
     snprintf(traits->device, sizeof traits->device, "%s", info->domain_attr->name);

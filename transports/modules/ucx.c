@@ -190,6 +190,7 @@ static bool open_transport(const struct sh_transport_host *library,
         .read_from = rdma ? RDMA_FROM : SIZE_MAX, /* over TCP, UCX emulates RDMA in small pieces */
         .transfer_size = SIZE_MAX,
         .pins = rdma,
+        .on_adapter = rdma,
     };
     snprintf(traits->name, sizeof traits->name, "UCX %u.%u %s RDMA", UCP_API_MAJOR, minor_version(),
              rdma ? "with" : "without");
