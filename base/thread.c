@@ -4,6 +4,8 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 pthread_t sh_thread_start(const char *name, void *(*run)(void *), void *argument)
 {
@@ -18,4 +20,29 @@ pthread_t sh_thread_start(const char *name, void *(*run)(void *), void *argument
                strerror(failure));
     pthread_setname_np(thread, name);
     return thread;
+}
+
+pid_t sh_thread_id(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
+void sh_condition_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+bool sh_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t until_ns)
+{
+    enum { NS_PER_SECOND = 1000000000 };
+    struct timespec until = {(time_t)(until_ns / NS_PER_SECOND), (long)(until_ns % NS_PER_SECOND)};
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    int failure = pthread_cond_timedwait(condition, lock, &until);
+    pthread_setcancelstate(cancellation, NULL);
+    return !failure;
 }

@@ -1,5 +1,6 @@
 #include "launcher/output.h"
 
+#include "base/thread.h"
 #include "launcher/guard.h"
 #include "launcher/prterun_tags.h"
 #include "launcher/sink.h"
@@ -14,6 +15,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { PROMPT_DELAY_MS = 200 }; /* a terminal is shown an unfinished line after this silence */
@@ -113,7 +115,7 @@ static bool copy_ready_sources(struct pollfd *watched)
 
 static void *copy_output(void *unused)
 {
-    atomic_store(&copier_id, gettid());
+    atomic_store(&copier_id, sh_thread_id());
     struct pollfd *watched = sh_alloc(source_count + 1, sizeof *watched);
     while (copy_ready_sources(watched)) {
     }
@@ -151,7 +153,7 @@ static bool limit_stalls(void)
         return false;
     /* Cuts short a long write that is under way. */
     sigaction(SIGURG, &(struct sigaction){.sa_handler = only_interrupt}, NULL);
-    tgkill(getpid(), atomic_load(&copier_id), SIGURG);
+    syscall(SYS_tgkill, getpid(), atomic_load(&copier_id), SIGURG);
     return true;
 }
 

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { WATCH_GAP_NS = 250000000, NS_PER_SECOND = 1000000000 };
+enum { WATCH_GAP_NS = 250000000 };
 
 /* Outlives its team, as a ticket may. */
 struct queue {
@@ -25,7 +25,7 @@ static struct queue *queues[SH_TEAMS];
 static _Atomic uint64_t last_number; /* read without the lock, to learn that there never was one */
 
 static uint64_t announcements; /* of the end of an awaited task */
-static pthread_cond_t has_announced = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t has_announced; /* prepared with the first task */
 
 static struct queue *unserved; /* each has a task, and a worker on its way */
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
@@ -56,25 +56,13 @@ static uint64_t ask_for_announcement(struct queue *queue, uint64_t number)
     return announcements;
 }
 
-/* No other wait of the library's is a cancellation point. Returns false after WATCH_GAP_NS. */
-static bool sleep_once(void)
-{
-    uint64_t at_ns = sh_now_ns() + WATCH_GAP_NS;
-    struct timespec at = {(time_t)(at_ns / NS_PER_SECOND), (long)(at_ns % NS_PER_SECOND)};
-    int cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    int failure = pthread_cond_clockwait(&has_announced, &lock, CLOCK_MONOTONIC, &at);
-    pthread_setcancelstate(cancellation, NULL);
-    return !failure;
-}
-
 /* Sleeps at once, since the worker may need this CPU. It is the worker that polls, and that notices
  * a member's leaving. The watcher here ends an exit handler's wait in a global exit. */
 static void await_announcement(uint64_t heard)
 {
     struct sh_wait wait = sh_wait_for(NULL, sh_state.job.me);
     while (announcements == heard) {
-        if (sleep_once())
+        if (sh_condition_wait(&has_announced, &lock, sh_now_ns() + WATCH_GAP_NS))
             continue;
         pthread_mutex_unlock(&lock);
         sh_wait_watch(&wait);
@@ -143,6 +131,8 @@ sh_ticket sh_background_start(int team, struct sh_group members, struct sh_scrat
 {
     pthread_mutex_lock(&lock);
     struct queue *queue = open_queue(team, members, scratch);
+    if (!last_number)
+        sh_condition_init(&has_announced);
     task->number = ++last_number;
     sh_ticket ticket = task->number * SH_TEAMS + (uint64_t)team;
     bool is_served = queue->first;

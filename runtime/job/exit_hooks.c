@@ -1,5 +1,6 @@
 #include "runtime/job/exit_hooks.h"
 
+#include "base/thread.h"
 #include "base/upcalls.h"
 #include "runtime/coll/requests.h"
 #include "runtime/context.h"
@@ -99,7 +100,7 @@ void sh_exit_hooks_install(void)
     sh_diag_set_fatal_hooks((struct sh_fatal_hooks){sh_global_exit_absorb_failure, abort_job});
     pthread_atfork(NULL, NULL, become_forked_child);
     on_exit(note_exit_status, NULL);
-    if (gettid() != own_process)
+    if (sh_thread_id() != own_process)
         return;
     __cxa_thread_atexit_impl(on_exit_called, NULL, &own_process);
     static pthread_key_t key;

@@ -7,6 +7,7 @@
 #include "base/diag.h"
 #include "base/machine.h"
 #include "base/range.h"
+#include "base/thread.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -106,7 +107,7 @@ static bool runs_program(void *const *frames, int count)
         if (is_in(program, frames[frame]))
             return true;
     }
-    return gettid() == getpid();
+    return sh_thread_id() == getpid();
 }
 
 /* Once each time, so that the thread gets on between two signals however long the handler takes. */

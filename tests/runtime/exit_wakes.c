@@ -5,6 +5,7 @@
 #include <shmem.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static long sleeps;
@@ -12,7 +13,7 @@ static atomic_bool has_returned;
 
 static long on_sleep(struct system_call call)
 {
-    if (has_returned && gettid() == getpid()) {
+    if (has_returned && syscall(SYS_gettid) == getpid()) {
         __atomic_fetch_add(&sleeps, 1, __ATOMIC_SEQ_CST);
         return sleep_until_woken(call);
     }

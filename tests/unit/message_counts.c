@@ -216,8 +216,12 @@ static void *sleepers;
 /* All that is allocated, touched or not. A sanitizer's allocator reports nothing. */
 static size_t allocated_bytes(void)
 {
+#if __GLIBC_PREREQ(2, 33)
     struct mallinfo2 info = mallinfo2();
-    return info.uordblks + info.hblkhd;
+#else
+    struct mallinfo info = mallinfo();
+#endif
+    return (size_t)info.uordblks + (size_t)info.hblkhd;
 }
 
 static void start_job(int npes, int pes_per_node)

@@ -12,7 +12,6 @@
 #include "tools/record/symbols.h"
 #include "tools/record/threads.h"
 
-#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
@@ -35,7 +34,9 @@ static atomic_bool signalled;
 static uint64_t *requests; /* in the area, by the PE that wrote each */
 static _Atomic enum watch_state state;
 static pthread_t watcher;
-static sem_t stop;
+static pthread_mutex_t stop_lock;
+static pthread_cond_t stop_asked;
+static bool must_stop;
 
 static void on_signal(int number)
 {
@@ -147,9 +148,13 @@ static void serve_requests(struct own_request *own)
 /* False once the thread is to stop. */
 static bool wait_for_tick(void)
 {
-    uint64_t at_ns = sh_now_ns() + TICK_NS;
-    struct timespec at = {(time_t)(at_ns / NS_PER_SECOND), (long)(at_ns % NS_PER_SECOND)};
-    return sem_clockwait(&stop, CLOCK_MONOTONIC, &at) != 0;
+    uint64_t tick_ns = sh_now_ns() + TICK_NS;
+    pthread_mutex_lock(&stop_lock);
+    while (!must_stop && sh_condition_wait(&stop_asked, &stop_lock, tick_ns)) {
+    }
+    bool goes_on = !must_stop;
+    pthread_mutex_unlock(&stop_lock);
+    return goes_on;
 }
 
 static void *watch(void *unused)
@@ -184,7 +189,9 @@ void sh_watch_start(void)
     enum watch_state expected = STOPPED;
     if (!atomic_compare_exchange_strong(&state, &expected, CHANGING))
         return;
-    sem_init(&stop, 0, 0);
+    pthread_mutex_init(&stop_lock, NULL);
+    sh_condition_init(&stop_asked);
+    must_stop = false;
     watcher = sh_thread_start(SH_WATCH_THREAD_NAME, watch, NULL);
     atomic_store(&state, RUNNING);
 }
@@ -194,8 +201,12 @@ void sh_watch_stop(void)
     enum watch_state expected = RUNNING;
     if (!atomic_compare_exchange_strong(&state, &expected, CHANGING))
         return;
-    sem_post(&stop);
+    pthread_mutex_lock(&stop_lock);
+    must_stop = true;
+    pthread_cond_signal(&stop_asked);
+    pthread_mutex_unlock(&stop_lock);
     pthread_join(watcher, NULL);
-    sem_destroy(&stop);
+    pthread_cond_destroy(&stop_asked);
+    pthread_mutex_destroy(&stop_lock);
     atomic_store(&state, STOPPED);
 }
