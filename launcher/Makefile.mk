@@ -21,6 +21,7 @@ launcher_oshrun_SOURCES = \
 	launcher/pmi_server.c launcher/pmi_server.h \
 	launcher/prterun.c launcher/prterun.h \
 	launcher/prterun_hosts.c launcher/prterun_hosts.h \
+	launcher/prterun_parameters.c launcher/prterun_parameters.h \
 	launcher/prterun_placement.c launcher/prterun_placement.h \
 	launcher/prterun_tags.c launcher/prterun_tags.h \
 	launcher/relay.c launcher/relay.h \

@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "launcher/environment.h"
+#include "launcher/prterun_parameters.h"
 
 #include <arpa/inet.h>
 #include <dirent.h>
@@ -31,21 +32,24 @@ int lost_hosts_patience(const struct words *of_job)
     return seconds < 1 ? 1 : seconds > LONGEST ? LONGEST : (int)seconds;
 }
 
-static void add_parameter_unless_set(struct words *command, const char *name, int value)
-{
-    char *variable = format_text("PRTE_MCA_%s", name);
-    if (!getenv(variable)) {
-        words_add(command, "--prtemca");
-        words_add(command, name);
-        words_add_format(command, "%d", value);
-    }
-    free(variable);
-}
-
 /* How long a connection may go unanswered. One lost packet is no stall. */
 static int stall_limit(int patience)
 {
     return patience < 4 ? 2 : patience / 2;
+}
+
+/* PRRTE 4 has renamed these, and each version ignores the other's names. The user's choice under
+ * either name stands. */
+static void set_keepalive(struct words *command, const char *parameter, int value)
+{
+    char *before_4 = format_text("oob_tcp_keepalive_%s", parameter);
+    char *from_4 = format_text("prte_keepalive_%s", parameter);
+    if (!prterun_has_parameter(before_4) && !prterun_has_parameter(from_4)) {
+        prterun_add_parameter(command, before_4, value);
+        prterun_add_parameter(command, from_4, value);
+    }
+    free(before_4);
+    free(from_4);
 }
 
 /* The keepalive makes an idle connection show a stall, and ends the daemon beyond it. It expires
@@ -54,10 +58,9 @@ static int stall_limit(int patience)
 void lost_hosts_add_keepalive(struct words *command, int patience)
 {
     int interval = patience < 8 ? 1 : patience / 8;
-    add_parameter_unless_set(command, "oob_tcp_keepalive_time", interval);
-    add_parameter_unless_set(command, "oob_tcp_keepalive_intvl", interval);
-    add_parameter_unless_set(command, "oob_tcp_keepalive_probes",
-                             stall_limit(patience) / interval + 2);
+    set_keepalive(command, "time", interval);
+    set_keepalive(command, "intvl", interval);
+    set_keepalive(command, "probes", stall_limit(patience) / interval + 2);
 }
 
 static bool owns_socket(pid_t owner, unsigned long inode)

@@ -4,6 +4,7 @@
 #include "launcher/environment.h"
 #include "launcher/lost_hosts.h"
 #include "launcher/prterun_hosts.h"
+#include "launcher/prterun_parameters.h"
 #include "launcher/prterun_placement.h"
 #include "launcher/prterun_tags.h"
 #include "launcher/relay.h"
@@ -50,6 +51,16 @@ static void add_exports(struct words *command, const struct words *of_job,
     words_free(&environment);
 }
 
+/* Slurm admits a process to a Slingshot network only within a job step. prterun itself is in none,
+ * so its own host needs a daemon that srun starts, like any other. */
+static void add_slingshot_parameter(struct words *command)
+{
+    static const char name[] = "ras_base_launch_orted_on_hn";
+    if (getenv("SLURM_JOB_ID") && access("/sys/class/cxi/cxi0", F_OK) == 0 &&
+        !prterun_has_parameter(name))
+        prterun_add_parameter(command, name, 1);
+}
+
 static struct words build_command(struct options *options, const struct words *of_job, int patience)
 {
     struct words command = {0};
@@ -58,6 +69,7 @@ static struct words build_command(struct options *options, const struct words *o
     words_add(&command, "--allow-run-as-root");
     if (patience)
         lost_hosts_add_keepalive(&command, patience);
+    add_slingshot_parameter(&command);
     if (output_is_styled(&options->output) && !options->show)
         words_add_pair(&command, "--output", PRTERUN_TAGGED_PIECES);
     prterun_add_placement(&command, options);

@@ -18,17 +18,45 @@ host_list() {
 }
 check "--host hands the job to prterun, whose status is the job's" host_list
 
+# under_both_names PARAMETER VALUE...
+under_both_names() {
+    while (($#)); do
+        printf '[--prtemca][%s_keepalive_%s][%s]' oob_tcp "$1" "$2" prte "$1" "$2"
+        shift 2
+    done
+}
+
 keepalive() {
-    local prefix='[--prtemca][oob_tcp_keepalive'
+    local name
     stand_in
     run --host a,b ./program
-    expect_given "${prefix}_time][7]${prefix}_intvl][7]${prefix}_probes][6]"
-    run --host a,b -x SYMHEAP_PEER_TIMEOUT=800 --prtemca oob_tcp_keepalive_time 9 ./program
-    expect_given "[--allow-run-as-root]${prefix}_intvl][100]${prefix}_probes][6]"
+    expect_given "$(under_both_names time 7 intvl 7 probes 6)"
+    for name in oob_tcp_keepalive_time prte_keepalive_time; do
+        run --host a,b -x SYMHEAP_PEER_TIMEOUT=800 --prtemca $name 9 ./program
+        expect_given "[--allow-run-as-root]$(under_both_names intvl 100 probes 6)"
+    done
     SYMHEAP_PEER_TIMEOUT=0 run --host a,b ./program
     expect_given '[--allow-run-as-root][--map-by]'
 }
 check "prterun's keepalive follows the peer timeout, unless the user sets it" keepalive
+
+beside_slingshot() {
+    capture limited unshare --map-root-user --mount sh -c \
+        'mount -t tmpfs none /sys/class && mkdir -p /sys/class/cxi/cxi0 && exec oshrun "$@"' - "$@"
+}
+
+first_host_joins_a_job_step() {
+    local parameter='[--prtemca][ras_base_launch_orted_on_hn][1]'
+    unshare --map-root-user --mount true 2>/dev/null || skip "cannot create user namespaces"
+    stand_in
+    SLURM_JOB_ID=7 beside_slingshot --host a,b ./program
+    expect_given "$parameter"
+    beside_slingshot --host a,b ./program
+    [[ $OUT == *'[./program]' && $OUT != *"$parameter"* ]] || fail "it was set outside Slurm"
+    SLURM_JOB_ID=7 beside_slingshot --host a,b --prtemca ras_base_launch_orted_on_hn 0 ./program
+    [[ $OUT == *'[./program]' && $OUT != *"$parameter"* ]] || fail "the user's value was overridden"
+}
+check "under Slurm on Slingshot, the first host gets a daemon too" first_host_joins_a_job_step
 
 several_programs() {
     stand_in
