@@ -31,6 +31,11 @@ AC_DEFUN([SYMHEAP_FIND], [
 
 AC_DEFUN([SYMHEAP_REQUIRED_LIBRARIES], [
   SYMHEAP_FIND([PMIX], [pmix], [pmix], [libpmix-dev], [required])
+  symheap_saved_libs=$LIBS
+  LIBS="$PMIX_LIBS $LIBS"
+  AC_CHECK_FUNC([PMIx_Info_list_start], [],
+    [AC_MSG_ERROR([this PMIx lacks PMIx_Info_list_start; install PMIx 4.2 or later and give --with-pmix=PREFIX])])
+  LIBS=$symheap_saved_libs
   SYMHEAP_FIND([HWLOC], [hwloc], [hwloc], [libhwloc-dev], [required])
   SYMHEAP_FIND([CMOCKA], [cmocka], [cmocka], [libcmocka-dev], [optional])
   AC_SEARCH_LIBS([dlopen], [dl])
