@@ -39,6 +39,7 @@ transports_libtransports_la_SOURCES = \
 
 # modules/: the contract and the loader are part of the library, and each transport is loaded.
 transports_libtransports_la_SOURCES += \
+	transports/modules/adapters.c transports/modules/adapters.h \
 	transports/modules/loader.c transports/modules/loader.h \
 	transports/modules/module.h \
 	transports/modules/process_state.c transports/modules/process_state.h
@@ -57,7 +58,9 @@ endif
 
 if HAVE_LIBFABRIC
 pkglib_LTLIBRARIES += transports/ofi.la
-transports_ofi_la_SOURCES = transports/modules/ofi.c transports/modules/ofi_provider.c transports/modules/ofi_provider.h
+transports_ofi_la_SOURCES = transports/modules/ofi.c \
+	transports/modules/ofi_choice.c transports/modules/ofi_choice.h \
+	transports/modules/ofi_providers.c transports/modules/ofi_providers.h
 transports_ofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 transports_ofi_la_LDFLAGS = $(TRANSPORT_LDFLAGS)
 transports_ofi_la_LIBADD = $(LIBFABRIC_LIBS)

@@ -95,6 +95,8 @@ struct sh_port {
     _Atomic uint64_t flushed_ns;
     uint64_t polled_ns; /* by the program, or when it took the port back from the thread */
     bool armed;         /* the thread sleeps on the descriptor, and not for a backoff only */
+    /* What the thread has seen of the descriptor. Only the thread uses it. */
+    enum { SH_DESCRIPTOR_TRUSTED, SH_DESCRIPTOR_SLEPT_THROUGH, SH_DESCRIPTOR_SILENT } descriptor;
     struct sh_spinner spinner;
     atomic_bool has_spinner; /* its phase is SH_SPINNER_SERVED */
 

@@ -193,11 +193,13 @@ static bool hand_over(void)
 /* The progress thread */
 
 struct poll_set {
-    struct pollfd descriptors[1 + SH_MAX_PORTS];
+    struct pollfd descriptors[1 + SH_MAX_PORTS]; /* the doorbell, and then those of `ports` */
+    struct sh_port *ports[1 + SH_MAX_PORTS];
     nfds_t count;
     bool again_soon; /* some port needs another look soon */
     bool again_now;  /* or at once */
     bool saw_traffic;
+    bool is_blind; /* some port is left to the thread, and has nothing that would wake it */
 };
 
 static bool is_active(const struct sh_port *port, uint64_t now)
@@ -209,12 +211,31 @@ static bool is_active(const struct sh_port *port, uint64_t now)
 static void arm(struct sh_port *port, struct poll_set *set)
 {
     int descriptor = sh_network.transport->arm(port->endpoint);
-    if (descriptor >= 0)
+    if (descriptor >= 0) {
+        set->ports[set->count] = port;
         set->descriptors[set->count++] = (struct pollfd){.fd = descriptor, .events = POLLIN};
-    port->armed = descriptor >= 0;
+    }
+    bool is_blind = descriptor == SH_ARM_NEVER || port->descriptor == SH_DESCRIPTOR_SILENT;
+    port->armed = descriptor >= 0 && !is_blind;
     set->again_now |= descriptor == SH_ARM_AGAIN;
+    set->is_blind |= is_blind;
     /* Not every transport signals when it can go on with a send. */
-    set->again_soon |= descriptor == SH_ARM_NEVER || port->unfinished || port->held.count;
+    set->again_soon |= is_blind || port->unfinished || port->held.count;
+}
+
+/* Returns whether nothing is left. Traffic that a whole sleep did not notice shows that the
+ * descriptor stays silent, as some providers' do. */
+static bool drain(struct sh_port *port, struct poll_set *set)
+{
+    int polls = 0;
+    for (; polls < POLLS_PER_PASS && sh_port_poll(port); polls++) {
+        set->saw_traffic = true;
+        if (port->progressed && port->descriptor == SH_DESCRIPTOR_SLEPT_THROUGH)
+            port->descriptor = SH_DESCRIPTOR_SILENT;
+    }
+    if (port->descriptor == SH_DESCRIPTOR_SLEPT_THROUGH)
+        port->descriptor = SH_DESCRIPTOR_TRUSTED;
+    return polls < POLLS_PER_PASS;
 }
 
 static void serve(struct sh_port *port, uint64_t now, struct poll_set *set)
@@ -231,26 +252,38 @@ static void serve(struct sh_port *port, uint64_t now, struct poll_set *set)
         return;
     }
     port->armed = false;
-    for (int polls = 0; polls < POLLS_PER_PASS && sh_port_poll(port); polls++)
-        set->saw_traffic = true;
+    bool is_drained = drain(port, set);
     sh_flush_on_timer(port, now);
     if (is_active(port, now))
         set->again_soon = true;
+    else if (!is_drained) /* arming now would not announce what is left */
+        set->again_now = true;
     else
         arm(port, set);
     sh_port_unlock(port);
 }
 
-static uint64_t next_backoff(uint64_t last_ns)
+static uint64_t next_backoff(const struct poll_set *set, uint64_t last_ns)
 {
-    if (sh_wait_is_crowded())
+    if (sh_wait_is_crowded() && !set->is_blind)
         return CROWDED_BACKOFF_NS;
-    if (last_ns < SHORTEST_BACKOFF_NS)
+    /* A peer that has asked once is likely to ask again, and waits out the backoff each time. */
+    if (last_ns < SHORTEST_BACKOFF_NS || (set->is_blind && set->saw_traffic))
         return SHORTEST_BACKOFF_NS;
     uint64_t longer_ns = last_ns + last_ns / 2;
     bool has_spinner = /* only the first port receives requests */
         atomic_load_explicit(&sh_network.ports[0]->has_spinner, memory_order_relaxed);
     return sh_min(longer_ns, has_spinner ? SPINNER_BACKOFF_NS : LONGEST_BACKOFF_NS);
+}
+
+static void judge_descriptors(const struct poll_set *set, bool slept_through)
+{
+    for (nfds_t i = 1; i < set->count; i++) {
+        if (set->descriptors[i].revents)
+            set->ports[i]->descriptor = SH_DESCRIPTOR_TRUSTED;
+        else if (slept_through && set->ports[i]->descriptor == SH_DESCRIPTOR_TRUSTED)
+            set->ports[i]->descriptor = SH_DESCRIPTOR_SLEPT_THROUGH;
+    }
 }
 
 /* Returns whether a port ended it. That counts as traffic even if a poll reports none, as when a
@@ -259,6 +292,7 @@ static bool sleep_on(struct poll_set *set, uint64_t ns, uint64_t *backoff_ns)
 {
     struct timespec limit = duration(ns);
     int ready = ppoll(set->descriptors, set->count, &limit, NULL);
+    judge_descriptors(set, ready == 0 && ns > LONGEST_BACKOFF_NS);
     eventfd_t rings;
     if (ready > 0 && set->descriptors[0].revents) {
         eventfd_read(sh_network.doorbell, &rings);
@@ -290,7 +324,7 @@ static void *run(void *unused)
         if (set.saw_traffic)
             wake_waiters();
 
-        backoff_ns = set.again_soon ? next_backoff(backoff_ns) : 0;
+        backoff_ns = set.again_soon ? next_backoff(&set, backoff_ns) : 0;
         uint64_t timeout_ns =
             set.again_soon ? backoff_ns : checked_ns + SH_WATCHDOG_PERIOD_NS - now;
         woken_by_port = sleep_on(&set, set.again_now ? 0 : timeout_ns, &backoff_ns);

@@ -10,6 +10,7 @@
 #include "transports/engine/receive.h"
 #include "transports/engine/state.h"
 #include "transports/engine/work.h"
+#include "transports/modules/adapters.h"
 #include "transports/modules/loader.h"
 #include "transports/modules/process_state.h"
 
@@ -23,6 +24,17 @@ _Static_assert(SH_MAX_ADDRESS + RECORD_OVERHEAD <= SH_MIN_MESSAGE, "an address m
 
 static struct sh_transport_host host;
 
+static void tell_of_passed_over(const struct sh_job *job, const struct sh_transport_traits *traits)
+{
+    if (traits->on_adapter || job->me != 0)
+        sh_debug("cannot open %s", traits->passed_over);
+    else
+        sh_warn(NULL,
+                "cannot open %s; the job goes on over sockets, which is far slower. To choose "
+                "that without this warning, set FI_PROVIDER=tcp",
+                traits->passed_over);
+}
+
 static void open_transport(const struct sh_job *job)
 {
     host = (struct sh_transport_host){
@@ -34,7 +46,7 @@ static void open_transport(const struct sh_job *job)
         .finished = sh_work_finished,
         .failed = sh_port_failed,
         .host_rank = job->host_rank,
-        .host_size = job->host_size,
+        .adapter = sh_adapter_find(),
     };
     struct sh_error error;
     sh_network = (struct sh_network){.job = job, .doorbell = -1};
@@ -44,6 +56,8 @@ static void open_transport(const struct sh_job *job)
                "some PEs can only be reached by a network, but no transport works (%s); "
                "install UCX or libfabric, or correct SYMHEAP_TRANSPORT and their settings",
                error.text);
+    if (*sh_network.traits.passed_over)
+        tell_of_passed_over(job, &sh_network.traits);
     /* Whole multiples of the overhead, so that splitting a put never splits an element. */
     sh_network.traits.message_size -= sh_network.traits.message_size % RECORD_OVERHEAD;
     sh_network.largest_data = sh_network.traits.message_size - RECORD_OVERHEAD;

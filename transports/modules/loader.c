@@ -18,7 +18,7 @@
 #define HAVE_LIBFABRIC 0
 #endif
 
-/* In the order that `auto` tries them. */
+/* In the order that `auto` prefers them, other things being equal. */
 static const struct module {
     enum sh_transport_choice choice;
     const char *name, *library;
@@ -106,27 +106,60 @@ static const struct sh_transport *open_module(const struct module *module,
     return find_module(module->name, path, error) ? open_file(path, host, traits, error) : NULL;
 }
 
+static void close_module(const struct sh_transport *transport)
+{
+    struct sh_process_state *kept = sh_process_state_keep();
+    transport->close();
+    sh_process_state_restore(kept);
+}
+
+/* UCX does not drive every adapter. But a user who has named its devices has chosen them. */
+static bool may_be_bettered(const struct sh_transport_host *host,
+                            const struct sh_transport_traits *traits)
+{
+    return host->adapter && !traits->on_adapter && !getenv("UCX_NET_DEVICES") && !getenv("UCX_TLS");
+}
+
+const struct sh_transport *sh_transport_open_choice(enum sh_transport_choice choice,
+                                                    const struct sh_transport_host *host,
+                                                    struct sh_transport_traits *traits,
+                                                    struct sh_error *error)
+{
+    const struct sh_transport *chosen = NULL;
+    error->text[0] = '\0';
+    for (const struct module *module = modules; module < modules + MODULE_COUNT; module++) {
+        if (chosen && !may_be_bettered(host, traits))
+            break;
+        if (choice != SH_TRANSPORT_AUTO && choice != module->choice)
+            continue;
+        struct sh_error reason, earlier = *error;
+        struct sh_transport_traits found;
+        const struct sh_transport *transport = open_module(module, host, &found, &reason);
+        if (!transport) {
+            sh_debug("transport %s is not usable: %s", module->name, reason.text);
+            sh_fail(error, "%s%s%s: %s", earlier.text, *earlier.text ? ", and " : "", module->name,
+                    reason.text);
+        } else if (chosen && !found.on_adapter) {
+            memcpy(traits->passed_over, found.passed_over, sizeof traits->passed_over);
+            close_module(transport);
+        } else {
+            if (chosen)
+                close_module(chosen);
+            chosen = transport;
+            *traits = found;
+        }
+    }
+    return chosen;
+}
+
 const struct sh_transport *sh_transport_open(const struct sh_transport_host *host,
                                              struct sh_transport_traits *traits,
                                              struct sh_error *error)
 {
     if (sh_settings.transport_module)
         return open_file(sh_settings.transport_module, host, traits, error);
-
-    error->text[0] = '\0';
-    for (const struct module *module = modules; module < modules + MODULE_COUNT; module++) {
-        if (sh_settings.transport != SH_TRANSPORT_AUTO &&
-            sh_settings.transport != (int)module->choice)
-            continue;
-        struct sh_error reason, earlier = *error;
-        const struct sh_transport *transport = open_module(module, host, traits, &reason);
-        if (transport)
-            return transport;
-        sh_debug("transport %s is not usable: %s", module->name, reason.text);
-        sh_fail(error, "%s%s%s: %s", earlier.text, *earlier.text ? ", and " : "", module->name,
-                reason.text);
-    }
-    return NULL;
+    return sh_transport_open_choice((enum sh_transport_choice)sh_settings.transport, host, traits,
+                                    error);
 }
 
 const char *sh_transport_name(size_t index)

@@ -88,7 +88,8 @@ struct sh_transport_host {
      * never finish. `channel` is NULL if the module cannot tell which route broke. */
     void (*failed)(struct sh_port *port, struct sh_channel *channel, const char *reason);
 
-    int host_rank, host_size; /* this PE among those of its host, for sharing out adapters */
+    int host_rank;       /* this PE's among those of its host, for sharing out adapters */
+    const char *adapter; /* one of the host's RDMA devices, or NULL if it has none that works */
 };
 
 /* Zeroed before `open`, so a module that knows fewer fields still loads. New ones go last. */
@@ -107,14 +108,16 @@ struct sh_transport_traits {
     /* A finished write may still be on its way from the target's adapter to its memory. A later
      * read by the same route finishes only after it has arrived. */
     bool writes_linger;
+    char passed_over[200]; /* a better device that failed to open, and why; or empty */
 };
 
 struct sh_transport {
     int abi;
 
-    /* Opens no connection and listens nowhere. May be called again after `close`. It may set
-     * variables for its network library to read: the library restores the environment and the
-     * signals after opening and closing. It must not have the memory functions patched. */
+    /* Opens no connection, and listens nowhere except to try an adapter. May be called again after
+     * `close`. It may set variables for its network library to read: the library restores the
+     * environment and the signals after opening and closing. It must not have the memory functions
+     * patched. */
     bool (*open)(const struct sh_transport_host *host, struct sh_transport_traits *traits,
                  struct sh_error *error);
     void (*close)(void);
@@ -135,8 +138,9 @@ struct sh_transport {
      * already; SH_ARM_NEVER if the endpoint can only be polled. */
     int (*arm)(struct sh_endpoint *endpoint);
 
-    /* With `key`, opens the memory to peers as well. Without, `use` says what it is for. NULL if
-     * the memory cannot be registered, and messages then carry the data. */
+    /* With `key`, opens the memory to peers as well. Without, `use` says what it is for, and memory
+     * for reads serves writes too. NULL if it cannot be registered: messages then carry the data.
+     */
     struct sh_region *(*add_region)(struct sh_endpoint *endpoint, void *base, size_t size,
                                     enum sh_work_kind use, struct sh_packed_key *key);
     void (*remove_region)(struct sh_endpoint *endpoint, struct sh_region *region);

@@ -1,5 +1,7 @@
 /* The libfabric transport. Each endpoint has a domain of its own, so none needs a lock. */
-#include "transports/modules/ofi_provider.h"
+#include "transports/modules/ofi_choice.h"
+
+#include "base/range.h"
 
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>
@@ -62,6 +64,8 @@ struct sh_remote_key {
 
 static const struct sh_transport_host *host;
 static struct fi_info *info;
+static struct sh_ofi_provider provider;
+static size_t largest_send;
 
 static bool needs(int mr_mode)
 {
@@ -73,37 +77,6 @@ static bool succeeded(struct sh_error *error, const char *call, int result)
     if (result)
         snprintf(error->text, sizeof error->text, "%s: %s", call, fi_strerror(-result));
     return result == 0;
-}
-
-static bool open_transport(const struct sh_transport_host *library,
-                           struct sh_transport_traits *traits, struct sh_error *error)
-{
-    host = library;
-    info = sh_ofi_choose(host, error);
-    if (!info)
-        return false;
-    /* Delivery is asked for write by write. As the default it would slow every message. */
-    info->tx_attr->op_flags = 0;
-    bool rdma = sh_ofi_is_rdma(info);
-    size_t largest = info->ep_attr->max_msg_size;
-    *traits = (struct sh_transport_traits){
-        .message_size = largest < MESSAGE ? largest : MESSAGE,
-        .tail_from = SIZE_MAX,
-        .write_from = rdma ? RDMA_FROM : SOCKET_RDMA_FROM,
-        .read_from = rdma ? RDMA_FROM : SOCKET_RDMA_FROM,
-        .transfer_size = largest,
-        .pins = rdma,
-        .local_regions = needs(FI_MR_LOCAL),
-        .on_adapter = rdma,
-    };
-    snprintf(traits->name, sizeof traits->name, "libfabric %s", info->fabric_attr->prov_name);
-    snprintf(traits->device, sizeof traits->device, "%s", info->domain_attr->name);
-    return true;
-}
-
-static void close_transport(void)
-{
-    fi_freeinfo(info);
 }
 
 /* Memory */
@@ -129,7 +102,7 @@ static struct sh_region *add_region(struct sh_endpoint *endpoint, void *base, si
                                     enum sh_work_kind use, struct sh_packed_key *key)
 {
     static const uint64_t local_access[] = {
-        [SH_WORK_SEND] = FI_SEND, [SH_WORK_WRITE] = FI_WRITE, [SH_WORK_READ] = FI_READ};
+        [SH_WORK_SEND] = FI_SEND, [SH_WORK_WRITE] = FI_WRITE, [SH_WORK_READ] = FI_READ | FI_WRITE};
     if (!key)
         return register_memory(endpoint, base, size, local_access[use]);
     struct sh_region *region = register_memory(
@@ -200,12 +173,13 @@ static int start_receiving(struct sh_endpoint *endpoint)
     return post_receives(endpoint);
 }
 
-/* With a descriptor to sleep on, if the provider has one. */
+/* With a descriptor to sleep on, if the provider has one that would wake us. */
 static int open_completions(struct sh_endpoint *endpoint)
 {
     struct fi_cq_attr attributes = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
     endpoint->descriptor = SH_ARM_NEVER;
-    if (fi_cq_open(endpoint->domain, &attributes, &endpoint->completions, NULL) == 0) {
+    if (provider.descriptor_fires &&
+        fi_cq_open(endpoint->domain, &attributes, &endpoint->completions, NULL) == 0) {
         if (fi_control(&endpoint->completions->fid, FI_GETWAIT, &endpoint->descriptor))
             endpoint->descriptor = SH_ARM_NEVER;
         return 0;
@@ -238,13 +212,30 @@ static void free_route(struct sh_route *route)
     free(route);
 }
 
+static void remove_regions(struct sh_endpoint *endpoint)
+{
+    while (endpoint->regions)
+        remove_region(endpoint, endpoint->regions);
+}
+
+/* An endpoint cannot close before the regions that are bound to it. Other regions have to outlast
+ * the operations that use them, and only closing the endpoint ends those. */
+static bool close_handle(struct sh_endpoint *endpoint)
+{
+    if (needs(FI_MR_ENDPOINT)) {
+        for (size_t i = 0; endpoint->receive_region && i < RECEIVES; i++)
+            fi_cancel(&endpoint->handle->fid, &endpoint->receives[i]);
+        remove_regions(endpoint);
+    }
+    return fi_close(&endpoint->handle->fid) == 0;
+}
+
 /* Also takes an endpoint that is only half built. */
 static void close_endpoint(struct sh_endpoint *endpoint)
 {
-    if (endpoint->handle)
-        fi_close(&endpoint->handle->fid);
-    while (endpoint->regions)
-        remove_region(endpoint, endpoint->regions);
+    if (endpoint->handle && !close_handle(endpoint))
+        return; /* it may still write to its receive buffers, so they stay */
+    remove_regions(endpoint);
     if (endpoint->completions)
         fi_close(&endpoint->completions->fid);
     if (endpoint->addresses)
@@ -336,7 +327,15 @@ static void take_error(struct sh_endpoint *endpoint)
     if (fi_cq_readerr(endpoint->completions, &entry, 0) != 1)
         return;
     const struct sh_work *work = is_receive(endpoint, entry.op_context) ? NULL : entry.op_context;
-    host->failed(endpoint->port, work ? work->channel : NULL, fi_strerror(entry.err));
+    char detail[128] = "", reason[sizeof detail + 64];
+    const char *cause = entry.prov_errno ? fi_cq_strerror(endpoint->completions, entry.prov_errno,
+                                                          entry.err_data, detail, sizeof detail)
+                                         : NULL;
+    const char *kind = fi_strerror(entry.err);
+    bool says_more = cause && *cause && strcmp(cause, kind) != 0;
+    snprintf(reason, sizeof reason, "%.60s%s%.127s", kind, says_more ? ": " : "",
+             says_more ? cause : "");
+    host->failed(endpoint->port, work ? work->channel : NULL, reason);
 }
 
 static bool poll_endpoint(struct sh_endpoint *endpoint)
@@ -370,6 +369,77 @@ static int arm(struct sh_endpoint *endpoint)
     if (result == FI_SUCCESS)
         return endpoint->descriptor;
     return result == -FI_EAGAIN ? SH_ARM_AGAIN : SH_ARM_NEVER;
+}
+
+/* Start-up */
+
+/* An offer's largest message may be that of RDMA, while a send has to fit one packet. */
+static size_t ask_largest_send(const struct sh_endpoint *endpoint)
+{
+    /* FI_OPT_MAX_MSG_SIZE, which headers before 1.22 lack though a later library may be loaded. */
+    enum { MAX_MSG_SIZE = FI_OPT_FI_HMEM_P2P + 4 };
+    size_t size, length = sizeof size;
+    return fi_getopt(&endpoint->handle->fid, FI_OPT_ENDPOINT, MAX_MSG_SIZE, &size, &length) == 0
+               ? size
+               : SIZE_MAX;
+}
+
+/* Being on offer does not mean that an adapter admits this process, or has resources left. */
+static bool try_adapter(struct sh_error *reason)
+{
+    struct sh_endpoint *endpoint = host->alloc(1, sizeof *endpoint);
+    bool works = build_endpoint(endpoint, reason);
+    if (works)
+        largest_send = sh_min(largest_send, ask_largest_send(endpoint));
+    close_endpoint(endpoint);
+    if (works && largest_send < SH_MIN_MESSAGE)
+        snprintf(reason->text, sizeof reason->text, "it sends only %zu bytes at a time",
+                 largest_send);
+    return works && largest_send >= SH_MIN_MESSAGE;
+}
+
+static bool take_offer(const struct fi_info *offer, struct sh_error *reason)
+{
+    info = fi_dupinfo(offer);
+    if (!info)
+        return succeeded(reason, "fi_dupinfo", -FI_ENOMEM);
+    /* Delivery is asked for write by write. As the default it would slow every message. */
+    info->tx_attr->op_flags = 0;
+    provider = sh_ofi_provider_of(info, host);
+    largest_send = sh_min(info->ep_attr->max_msg_size, MESSAGE);
+    if (!provider.on_adapter || try_adapter(reason))
+        return true;
+    fi_freeinfo(info);
+    return false;
+}
+
+static bool open_transport(const struct sh_transport_host *library,
+                           struct sh_transport_traits *traits, struct sh_error *error)
+{
+    host = library;
+    if (!sh_ofi_choose(host, take_offer, error))
+        return false;
+    *traits = (struct sh_transport_traits){
+        .message_size = largest_send,
+        .tail_from = SIZE_MAX,
+        .write_from = provider.on_adapter ? RDMA_FROM : SOCKET_RDMA_FROM,
+        .read_from = provider.on_adapter ? RDMA_FROM : SOCKET_RDMA_FROM,
+        .transfer_size = info->ep_attr->max_msg_size,
+        .pins = provider.on_adapter,
+        .local_regions = needs(FI_MR_LOCAL),
+        .on_adapter = provider.on_adapter,
+        .one_sided = provider.one_sided,
+        .writes_linger = provider.writes_linger,
+    };
+    snprintf(traits->name, sizeof traits->name, "libfabric %s", info->fabric_attr->prov_name);
+    snprintf(traits->device, sizeof traits->device, "%s", info->domain_attr->name);
+    snprintf(traits->passed_over, sizeof traits->passed_over, "%.199s", error->text);
+    return true;
+}
+
+static void close_transport(void)
+{
+    fi_freeinfo(info);
 }
 
 const struct sh_transport sh_transport_module = {

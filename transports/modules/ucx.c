@@ -1,7 +1,6 @@
 /* The UCX transport: a worker per endpoint, active messages, and put and get for RDMA. */
 #include "transports/modules/module.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +53,7 @@ struct sh_remote_key {
 
 static const struct sh_transport_host *host;
 static ucp_context_h context;
-static bool over_tcp;
+static bool over_tcp, signals_events;
 static const char *chosen_devices;
 
 static bool explain(struct sh_error *error, const char *call, ucs_status_t status)
@@ -122,56 +121,59 @@ static void add_device(char list[static DEVICE_LIST], const char *device)
         snprintf(list + used, DEVICE_LIST - used, "%s%s", used ? "," : "", device);
 }
 
-/* Whether the context has an RDMA device. Lists those, and loopback if it has that too. UCX 1.13
- * tells them only in print, as words of the form "protocol/device". */
-static bool context_has_rdma(char list[static DEVICE_LIST])
+/* What a context can use. */
+struct resources {
+    char adapters[DEVICE_LIST];
+    bool has_loopback;
+    bool has_connections; /* reliable ones, whose RDMA the adapter does alone */
+    bool has_srd;         /* EFA's protocol, which signals no events */
+};
+
+/* UCX 1.13 tells them only in print, as words of the form "protocol/device". */
+static struct resources list_resources(void)
 {
+    struct resources found = {""};
     char *text = NULL, *rest;
     size_t size;
-    *list = '\0';
     FILE *stream = open_memstream(&text, &size);
     if (!stream)
-        return false;
+        return found;
     ucp_context_print_info(context, stream);
     fclose(stream);
-    bool found = false;
     for (char *word = strtok_r(text, " \n", &rest); word; word = strtok_r(NULL, " \n", &rest)) {
         const char *slash = strchr(word, '/');
-        bool rdma = slash && (strncmp(word, "rc_", 3) == 0 || strncmp(word, "dc_", 3) == 0 ||
-                              strncmp(word, "srd/", 4) == 0);
-        if (rdma || strcmp(word, "tcp/lo") == 0)
-            add_device(list, slash + 1);
-        found |= rdma;
+        bool connects = slash && (strncmp(word, "rc_", 3) == 0 || strncmp(word, "dc_", 3) == 0);
+        bool is_srd = strncmp(word, "srd/", 4) == 0;
+        if (connects || is_srd)
+            add_device(found.adapters, slash + 1);
+        found.has_loopback |= strcmp(word, "tcp/lo") == 0;
+        found.has_connections |= connects;
+        found.has_srd |= is_srd;
     }
     free(text);
     return found;
 }
 
-static bool host_has_rdma_device(void)
-{
-    glob_t devices;
-    bool found = glob("/sys/class/infiniband/*", GLOB_NOSORT, NULL, &devices) == 0;
-    globfree(&devices);
-    return found;
-}
-
-/* A job on one host keeps to RDMA devices and loopback. Nothing listens before a worker exists, so
- * trying all devices first opens nothing. */
-static bool choose_devices(bool *rdma, struct sh_error *error)
+/* A job keeps to the RDMA devices if there are any, because each poll makes a system call for every
+ * TCP interface. On one host it has loopback as well, or alone. Nothing listens before a worker
+ * exists, so trying all devices first opens nothing. */
+static bool choose_devices(struct resources *found, struct sh_error *error)
 {
     static char devices[DEVICE_LIST];
-    *rdma = false;
-    if (host_has_rdma_device() && open_context(host->device, false, error)) {
-        *rdma = context_has_rdma(devices);
-        if (*rdma && (chosen_devices || !host->one_host))
+    *devices = '\0';
+    if (host->adapter && open_context(host->device, false, error)) {
+        *found = list_resources();
+        if (*found->adapters && chosen_devices)
             return true;
         ucp_cleanup(context);
+        memcpy(devices, found->adapters, sizeof devices);
+        if (*devices && host->one_host && found->has_loopback)
+            add_device(devices, "lo");
     }
-    if (*rdma)
-        return open_context(devices, false, error);
-    if (!open_context(host->one_host ? "lo" : NULL, true, error))
+    if (!(*devices ? open_context(devices, false, error)
+                   : open_context(host->one_host ? "lo" : NULL, true, error)))
         return false;
-    *rdma = context_has_rdma(devices);
+    *found = list_resources();
     return true;
 }
 
@@ -179,10 +181,12 @@ static bool open_transport(const struct sh_transport_host *library,
                            struct sh_transport_traits *traits, struct sh_error *error)
 {
     host = library;
-    bool rdma;
-    if (!choose_devices(&rdma, error))
+    struct resources found;
+    if (!choose_devices(&found, error))
         return false;
+    bool rdma = *found.adapters;
     over_tcp = !rdma;
+    signals_events = !found.has_srd;
     *traits = (struct sh_transport_traits){
         .message_size = rdma ? RDMA_MESSAGE : TCP_MESSAGE,
         .tail_from = rdma ? SIZE_MAX : TCP_TAIL_FROM,
@@ -191,6 +195,9 @@ static bool open_transport(const struct sh_transport_host *library,
         .transfer_size = SIZE_MAX,
         .pins = rdma,
         .on_adapter = rdma,
+        .one_sided = found.has_connections,
+        .writes_linger =
+            found.has_connections, /* a flush ends with the adapter's acknowledgement */
     };
     snprintf(traits->name, sizeof traits->name, "UCX %u.%u %s RDMA", UCP_API_MAJOR, minor_version(),
              rdma ? "with" : "without");
@@ -230,7 +237,7 @@ static bool prepare_worker(struct sh_endpoint *endpoint, void *address, size_t *
     ucs_status_t status = ucp_worker_set_am_recv_handler(endpoint->worker, &handler);
     if (status != UCS_OK)
         return explain(error, "ucp_worker_set_am_recv_handler", status);
-    if (ucp_worker_get_efd(endpoint->worker, &endpoint->descriptor) != UCS_OK)
+    if (!signals_events || ucp_worker_get_efd(endpoint->worker, &endpoint->descriptor) != UCS_OK)
         endpoint->descriptor = SH_ARM_NEVER;
 
     /* Without shared memory: the library maps what can be mapped, and this is for the rest. */
@@ -355,7 +362,11 @@ static struct sh_route *connect_route(struct sh_endpoint *endpoint, struct sh_ch
     ucs_status_t status = ucp_ep_create(endpoint->worker, &params, &route->handle);
     if (status == UCS_OK)
         return endpoint->routes = route;
-    report(route, status);
+    if (status == UCS_ERR_UNREACHABLE && !over_tcp)
+        host->failed(endpoint->port, channel,
+                     "no RDMA device reaches it, and UCX_NET_DEVICES=all would allow TCP too");
+    else
+        report(route, status);
     free(route);
     return NULL;
 }
