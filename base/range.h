@@ -54,4 +54,10 @@ static inline struct sh_range sh_range_outward(struct sh_range range, size_t uni
     return (struct sh_range){sh_round_down(range.start, unit), sh_round_up(range.end, unit)};
 }
 
+/* For sorting ranges that are not empty. Those that overlap are equal. */
+static inline int sh_range_compare(struct sh_range a, struct sh_range b)
+{
+    return (a.start >= b.end) - (a.end <= b.start);
+}
+
 #endif

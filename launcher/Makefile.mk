@@ -75,5 +75,7 @@ launcher/oshc++.1: launcher/oshcc.1
 	$(AM_V_GEN)$(MKDIR_P) launcher && cat $(srcdir)/launcher/oshcc.1 >$@
 
 bin_PROGRAMS += launcher/oshinfo
+launcher_oshinfo_SOURCES = launcher/oshinfo.c launcher/support.c
+launcher_oshinfo_CPPFLAGS = $(AM_CPPFLAGS) $(OSHRUN_PATHS)
 launcher_oshinfo_LDADD = transports/libtransports.la sshmem/libsshmem.la base/libbase.la
 dist_man_MANS += launcher/oshinfo.1

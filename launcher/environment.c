@@ -3,7 +3,6 @@
 #include "base/settings.h"
 #include "tools/profile/files.h"
 
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -96,19 +95,6 @@ static void extend(struct words *environment, const char *name, const char *firs
                               *last && *old ? ":" : "", last);
     set(environment, name, value);
     free(value);
-}
-
-/* The real path of a file of this installation, for the caller to free; NULL if it is missing. */
-static char *installed_file(const char *from_bindir)
-{
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        return NULL;
-    char *expected = format_text("%s/%s", dirname(self), from_bindir);
-    char *path = realpath(expected, NULL);
-    free(expected);
-    free(self);
-    return path;
 }
 
 static void preload_tools(struct words *environment)

@@ -3,9 +3,11 @@
 #include "config.h"
 
 #include "base/machine.h"
+#include "launcher/support.h"
 #include "sshmem/sshmem.h"
 #include "transports/engine/net.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <sched.h>
 #include <shmem.h>
@@ -16,8 +18,6 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-
-enum { STATUS_USAGE = 2 };
 
 static SH_PRINTF(2) void row(const char *label, const char *format, ...)
 {
@@ -222,6 +222,7 @@ static void print_help(void)
     for (size_t i = 0; i < SECTION_COUNT; i++)
         text_row(sections[i].option, sections[i].title);
     putchar('\n');
+    text_row("--network", "Check and time the network between nodes; run it under oshrun");
     text_row("-V, --version", "Print the version");
     text_row("-h, --help", "Print this help");
 }
@@ -231,6 +232,21 @@ static _Noreturn void finish(void)
     if (fflush(stdout) == 0 && !ferror(stdout))
         exit(EXIT_SUCCESS);
     perror("oshinfo: cannot write");
+    exit(EXIT_FAILURE);
+}
+
+static _Noreturn void become_network_check(bool has_other_options)
+{
+    static const char name[] = SH_BIN_TO_PKGLIB "/network-check";
+    if (has_other_options) {
+        fputs("oshinfo: --network takes no other option; see oshinfo --help\n", stderr);
+        exit(STATUS_USAGE);
+    }
+    char *path = installed_file(name);
+    if (path)
+        execl(path, "oshinfo", (char *)NULL);
+    fprintf(stderr, "oshinfo: cannot run %s from oshinfo's directory: %s; install Symheap again\n",
+            name, strerror(errno));
     exit(EXIT_FAILURE);
 }
 
@@ -255,8 +271,11 @@ static size_t read_option(const char *option)
 int main(int argc, char **argv)
 {
     bool wanted[SECTION_COUNT] = {false};
-    for (int i = 1; i < argc; i++)
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--network") == 0)
+            become_network_check(argc > 2);
         wanted[read_option(argv[i])] = true;
+    }
 
     struct sh_error error;
     if (!sh_settings_load(&error))

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -137,4 +138,16 @@ void words_free(struct words *words)
         free(words->items[i]);
     free(words->items);
     *words = (struct words){0};
+}
+
+char *installed_file(const char *from_bindir)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        return NULL;
+    char *expected = format_text("%s/%s", dirname(self), from_bindir);
+    char *path = realpath(expected, NULL);
+    free(expected);
+    free(self);
+    return path;
 }

@@ -45,4 +45,7 @@ void words_add_format(struct words *words, const char *format, ...) SH_PRINTF(2)
 void words_add_pair(struct words *words, const char *first, const char *second);
 void words_free(struct words *words);
 
+/* The real path of a file of this installation, for the caller to free; NULL if it is missing. */
+char *installed_file(const char *from_bindir);
+
 #endif

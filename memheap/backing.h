@@ -28,10 +28,13 @@ void sh_backing_lend(enum sh_segment segment, size_t index,
                      void (*use)(int context, const struct sh_backing *backing), int context);
 
 /* sh_extent_pin, for a caller that holds sh_density_lock. */
-void sh_backing_pin(enum sh_segment segment, size_t index);
+void sh_backing_pin(enum sh_segment segment, struct sh_range offsets);
 
 /* The part of a range that lies in the extent where it starts. */
 struct sh_range sh_backing_first_part(enum sh_segment segment, struct sh_range range);
+
+/* The same, but pinned throughout or not at all. */
+struct sh_range sh_backing_first_alike(enum sh_segment segment, struct sh_range range);
 
 /* As in sshmem.h, on a range of offsets within one extent, and safe against sh_extent_pin. */
 bool sh_backing_secure(enum sh_segment segment, struct sh_range range, struct sh_error *error);

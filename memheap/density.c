@@ -142,10 +142,10 @@ void sh_density_promote(enum sh_segment segment, size_t offset)
 
 /* Here for the lock: pinning makes pages huge, which before Linux 6.4 hides them meanwhile from a
  * calloc, realloc or fork that asks which are touched. */
-void sh_extent_pin(enum sh_segment segment, size_t index)
+void sh_extent_pin(enum sh_segment segment, struct sh_range offsets)
 {
     sh_density_lock();
-    sh_backing_pin(segment, index);
+    sh_backing_pin(segment, offsets);
     sh_density_unlock();
 }
 

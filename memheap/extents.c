@@ -1,15 +1,18 @@
 #include "memheap/backing.h"
 
 #include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 static struct extent_list {
     atomic_size_t committed;
     bool has_staged;
+    void *pinned; /* ranges of offsets, for tsearch */
     struct sh_backing backings[SH_MAX_EXTENTS];
 } lists[SH_SEGMENT_COUNT];
 
-/* Guards staging and the pinned flags. It is held while pages are released or replaced, so that a
+/* Guards staging and the pinned ranges. It is held while pages are released or replaced, so that a
  * device registers either before, and stops that, or after, and sees the new pages. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -27,17 +30,6 @@ struct sh_backing *sh_backing_at(enum sh_segment segment, size_t index)
 struct sh_extent sh_extent_at(enum sh_segment segment, size_t index)
 {
     return sh_backing_at(segment, index)->extent;
-}
-
-void sh_backing_pin(enum sh_segment segment, size_t index)
-{
-    pthread_mutex_lock(&lock);
-    struct sh_backing *backing = sh_backing_at(segment, index);
-    /* Pinning commits every page anyway, and rules out making them huge later. */
-    if (backing->shm.key.size && sh_settings.huge_pages != SH_HUGE_PAGES_OFF)
-        sh_shm_make_huge(&backing->shm, backing->lead, backing->extent.size);
-    backing->shm.pinned = true;
-    pthread_mutex_unlock(&lock);
 }
 
 void sh_extents_keep_inheritable(void)
@@ -90,6 +82,8 @@ void sh_backing_clear(enum sh_segment segment)
 {
     sh_space.own[segment].size = 0;
     sh_space.own[segment].base = NULL;
+    tdestroy(lists[segment].pinned, free);
+    lists[segment].pinned = NULL;
     settle(segment, 0);
 }
 
@@ -140,6 +134,46 @@ static bool unlock_with(bool result)
     return result;
 }
 
+static int compare_ranges(const void *a, const void *b)
+{
+    return sh_range_compare(*(const struct sh_range *)a, *(const struct sh_range *)b);
+}
+
+/* One that overlaps the range, or NULL. The caller holds the lock. */
+static const struct sh_range *find_pinned(enum sh_segment segment, struct sh_range range)
+{
+    void **found = tfind(&range, &lists[segment].pinned, compare_ranges);
+    return found ? *found : NULL;
+}
+
+void sh_backing_pin(enum sh_segment segment, struct sh_range offsets)
+{
+    struct part part = lock_part(segment, offsets);
+    if (!find_pinned(segment, offsets)) {
+        /* Pinning commits every page anyway, and rules out making them huge later. */
+        if (part.shm->key.size && sh_settings.huge_pages != SH_HUGE_PAGES_OFF)
+            sh_shm_make_huge(part.shm, part.offset, part.size);
+        struct sh_range *pinned = sh_alloc(1, sizeof *pinned);
+        *pinned = offsets;
+        if (!tsearch(pinned, &lists[segment].pinned, compare_ranges))
+            sh_die(NULL, "out of memory for a registration; raise ulimit -v");
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+struct sh_range sh_backing_first_alike(enum sh_segment segment, struct sh_range range)
+{
+    range = sh_backing_first_part(segment, range);
+    pthread_mutex_lock(&lock);
+    const struct sh_range *pinned;
+    while ((pinned = find_pinned(segment, range)) && pinned->start > range.start)
+        range.end = pinned->start;
+    if (pinned)
+        range.end = sh_min(range.end, pinned->end);
+    pthread_mutex_unlock(&lock);
+    return range;
+}
+
 bool sh_backing_secure(enum sh_segment segment, struct sh_range range, struct sh_error *error)
 {
     struct part part = part_of(segment, range);
@@ -149,13 +183,15 @@ bool sh_backing_secure(enum sh_segment segment, struct sh_range range, struct sh
 bool sh_backing_release(enum sh_segment segment, struct sh_range range)
 {
     struct part part = lock_part(segment, range);
-    return unlock_with(sh_shm_release(part.shm, part.offset, part.size));
+    return unlock_with(!find_pinned(segment, range) &&
+                       sh_shm_release(part.shm, part.offset, part.size));
 }
 
 bool sh_backing_make_huge(enum sh_segment segment, struct sh_range range)
 {
     struct part part = lock_part(segment, range);
-    return unlock_with(sh_shm_make_huge(part.shm, part.offset, part.size));
+    return unlock_with(!find_pinned(segment, range) &&
+                       sh_shm_make_huge(part.shm, part.offset, part.size));
 }
 
 bool sh_backing_can_run_out(enum sh_segment segment, struct sh_range range)
@@ -165,13 +201,25 @@ bool sh_backing_can_run_out(enum sh_segment segment, struct sh_range range)
 
 bool sh_backing_may_become_huge(enum sh_segment segment, struct sh_range range)
 {
-    return unlock_with(sh_shm_may_become_huge(lock_part(segment, range).shm));
+    struct part part = lock_part(segment, range);
+    return unlock_with(!find_pinned(segment, range) && sh_shm_may_become_huge(part.shm));
 }
 
 size_t sh_backing_resident(enum sh_segment segment, struct sh_range range)
 {
     struct part part = part_of(segment, range);
     return sh_shm_resident(part.shm, part.offset, part.size);
+}
+
+size_t sh_extent_resident(enum sh_segment segment, struct sh_range offsets)
+{
+    struct part part = part_of(segment, offsets);
+    size_t resident = 0, end = part.shm->key.size ? part.offset + part.size : 0;
+    for (size_t start = part.offset, next; start < end; start = next) {
+        next = sh_min(sh_round_up(start + 1, SH_HUGE_PAGE), end);
+        resident += sh_shm_resident(part.shm, start, next - start);
+    }
+    return sh_min(resident, part.size);
 }
 
 bool sh_backing_is_written(enum sh_segment segment, size_t offset)

@@ -152,7 +152,7 @@ static void release(struct sh_pages *pages, enum state state)
         if (end == first)
             continue;
         struct sh_range run =
-            sh_backing_first_part(pages->segment, (struct sh_range){first * CHUNK, end * CHUNK});
+            sh_backing_first_alike(pages->segment, (struct sh_range){first * CHUNK, end * CHUNK});
         end = run.end / CHUNK;
         bool released = sh_backing_release(pages->segment, run);
         if (released)

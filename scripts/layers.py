@@ -15,7 +15,7 @@ from pathlib import Path
 
 # From the top, as in docs/architecture.md. Folders of one layer do not use each other.
 LAYERS = [
-    ["launcher"],
+    ["launcher", "tools/network"],
     ["tools/wrap"],
     ["tools/check", "tools/hang", "tools/profile"],
     ["tools/record"],

@@ -26,8 +26,7 @@ struct sh_shm_key {
     uint32_t needs_fd;  /* the owner's `fd` must travel with the key */
 };
 
-/* An extent of this PE's, or its mapping of a neighbour's. Callers only read it, except `pinned`.
- */
+/* An extent of this PE's, or its mapping of a neighbour's. Callers only read it. */
 struct sh_shm {
     char *base;
     struct sh_shm_key key;

@@ -71,3 +71,17 @@ tools_libshmem_tools_la_LDFLAGS = -module -avoid-version
 
 check_PROGRAMS += tests/tools/synthetic_profile
 tests_tools_synthetic_profile_LDADD = tools/libprofile.la base/libbase.la
+
+# oshinfo --network becomes this program. It finds libshmem in an installation that has moved, too.
+helpersdir = $(pkglibdir)
+helpers_PROGRAMS = tools/network-check
+tools_network_check_SOURCES = \
+	tools/network/checks.c \
+	tools/network/main.c \
+	tools/network/network.h \
+	tools/network/speeds.c \
+	tools/network/survey.c \
+	transports/modules/adapters.c
+tools_network_check_CFLAGS = $(AM_CFLAGS)
+tools_network_check_LDFLAGS = $(AM_LDFLAGS) -Wl,-rpath,'$$ORIGIN/..'
+tools_network_check_LDADD = runtime/libshmem.la

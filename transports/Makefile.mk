@@ -17,17 +17,21 @@ transports_libtransports_la_SOURCES = \
 	transports/engine/fatal.c transports/engine/fatal.h \
 	transports/engine/flush.c transports/engine/flush.h \
 	transports/engine/gateways.c transports/engine/gateways.h \
+	transports/engine/keys.c transports/engine/keys.h \
 	transports/engine/local.h \
+	transports/engine/lone.c transports/engine/lone.h \
 	transports/engine/net.h \
 	transports/engine/node.c transports/engine/node.h \
+	transports/engine/nudges.c transports/engine/nudges.h \
 	transports/engine/operations.c \
 	transports/engine/path.c transports/engine/path.h \
+	transports/engine/piece.c transports/engine/piece.h \
 	transports/engine/port.c transports/engine/port.h \
 	transports/engine/progress.c transports/engine/progress.h \
-	transports/engine/questions.h \
 	transports/engine/quiet.c \
 	transports/engine/rdma.c transports/engine/rdma.h \
 	transports/engine/receive.c transports/engine/receive.h \
+	transports/engine/records.h \
 	transports/engine/registration.c transports/engine/registration.h \
 	transports/engine/send.c transports/engine/send.h \
 	transports/engine/spinner.c transports/engine/spinner.h \
@@ -72,6 +76,17 @@ endif
 check_LTLIBRARIES += tests/network/reorder.la
 tests_network_reorder_la_SOURCES = tests/network/reorder.c
 tests_network_reorder_la_LDFLAGS = $(TRANSPORT_LDFLAGS) -rpath $(pkglibdir)
+
+if HAVE_LIBFABRIC
+check_LTLIBRARIES += tests/fabrics/imitation.la
+tests_fabrics_imitation_la_SOURCES = $(transports_ofi_la_SOURCES) tests/fabrics/endpoints.c \
+	tests/fabrics/imitation.c tests/fabrics/imitation.h tests/fabrics/regions.c
+tests_fabrics_imitation_la_CPPFLAGS = $(transports_ofi_la_CPPFLAGS) \
+	-Dsh_transport_module=imitation_inner_module
+tests_fabrics_imitation_la_LDFLAGS = $(TRANSPORT_LDFLAGS) -rpath $(pkglibdir) \
+	-Wl,--wrap=fi_getinfo,--wrap=fi_fabric,--wrap=fi_version
+tests_fabrics_imitation_la_LIBADD = $(LIBFABRIC_LIBS)
+endif
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/batch

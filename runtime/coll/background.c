@@ -24,7 +24,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct queue *queues[SH_TEAMS];
 static _Atomic uint64_t last_number; /* read without the lock, to learn that there never was one */
 
-static uint64_t announcements; /* of the end of an awaited task */
+static uint64_t announcements;       /* of the end of an awaited task */
 static pthread_cond_t has_announced; /* prepared with the first task */
 
 static struct queue *unserved; /* each has a task, and a worker on its way */

@@ -45,6 +45,11 @@ static void get(void *dest, const void *source, size_t bytes, int pe)
     sh_get(ROUTINE, &sh_runtime_context, dest, source, bytes, pe, SH_NET_BLOCKING);
 }
 
+static const struct sh_transport_traits *transport(void)
+{
+    return sh_state.networked ? sh_net_traits() : NULL;
+}
+
 const struct sh_tool_interface symheap_tool_interface = {
     .version = SH_TOOL_INTERFACE_VERSION,
     .state = &sh_state,
@@ -59,6 +64,7 @@ const struct sh_tool_interface symheap_tool_interface = {
     .pause = sh_wait_pause,
     .start_step = sh_start_step,
     .is_in_iteration = sh_in_iteration,
+    .transport = transport,
     .locate = sh_locate,
     .is_constant = sh_image_holds_constant,
     .team_members = sh_team_members,

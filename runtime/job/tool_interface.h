@@ -1,5 +1,5 @@
-/* What libshmem-tools needs of the runtime beyond the public routines. It is private: both
- * libraries must come from one build. PE numbers are world numbers; any thread may call. */
+/* What the tools need of the runtime beyond the public routines. It is private: both must
+ * come from one build. PE numbers are world numbers; any thread may call. */
 #ifndef SH_RUNTIME_JOB_TOOL_INTERFACE_H
 #define SH_RUNTIME_JOB_TOOL_INTERFACE_H
 
@@ -9,11 +9,12 @@
 #include "runtime/job/exit_hooks.h"
 #include "runtime/pe_set.h"
 #include "runtime/state.h"
+#include "transports/modules/module.h"
 
 #include <shmem.h>
 
 #define SH_TOOL_INTERFACE_SYMBOL "symheap_tool_interface"
-#define SH_TOOL_INTERFACE_VERSION 4
+#define SH_TOOL_INTERFACE_VERSION 5
 
 struct sh_tool_interface {
     int version;
@@ -40,6 +41,9 @@ struct sh_tool_interface {
     void (*start_step)(const char *routine, shmem_team_t team, void *value, size_t bytes,
                        void (*kernel)(void *out, const void *left, const void *right, size_t bytes),
                        void (*conclude)(void *value));
+
+    /* NULL if the job has no network. */
+    const struct sh_transport_traits *(*transport)(void);
 
     bool (*locate)(const void *address, size_t bytes, struct sh_place *place);
     bool (*is_constant)(const void *address, size_t bytes);

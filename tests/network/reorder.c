@@ -5,6 +5,7 @@
  *
  *   REORDER_MODULE      the path of the real module
  *   REORDER_SEED        seeds the choices, with the PE's and the endpoint's number
+ *   REORDER_ONE_SIDED   if set, it poses as an adapter, whose writes finish before they arrive
  *   REORDER_NO_KEYS     if set, no memory can be opened to peers
  *   REORDER_NO_BUFFERS  if set, message buffers need registering, and that fails
  *   REORDER_MEDDLE      if set, opening and closing change signals and variables, and start threads
@@ -16,6 +17,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -36,13 +38,20 @@ struct held {
 struct sh_endpoint {
     struct sh_endpoint *inner;
     unsigned short random[3];
-    size_t count;
+    size_t count, lingering;
     struct held held[MAX_HELD];
+};
+
+/* A write that has been reported as finished. Its work's tail points to itself. */
+struct lingering_write {
+    struct sh_work work;
+    struct sh_endpoint *endpoint;
+    char data[];
 };
 
 static const struct sh_transport_host *host;
 static const struct sh_transport *inner;
-static bool corrupts;
+static bool corrupts, is_one_sided;
 
 /* The innermost callback that this thread is in. */
 enum callback { IN_NONE = 1, IN_RECEIVED = 2, IN_FINISHED = 4, IN_FAILED = 8 };
@@ -72,6 +81,11 @@ static void received(struct sh_port *port, const void *message, size_t size)
 
 static void finished(struct sh_work *work)
 {
+    if (work->tail == work) {
+        ((struct lingering_write *)work)->endpoint->lingering--;
+        free(work);
+        return;
+    }
     enum callback outer = enter(IN_FINISHED);
     host->finished(work);
     current = outer;
@@ -150,6 +164,9 @@ static bool open_transport(const struct sh_transport_host *library,
         traits->tail_from = TAIL_FROM;
     traits->write_from = traits->read_from = RDMA_FROM;
     traits->transfer_size = LARGEST_TRANSFER;
+    is_one_sided = getenv("REORDER_ONE_SIDED");
+    if (is_one_sided)
+        traits->on_adapter = traits->pins = traits->one_sided = traits->writes_linger = true;
     traits->local_regions |= getenv("REORDER_NO_BUFFERS") != NULL;
     return true;
 }
@@ -209,6 +226,18 @@ static void corrupt(struct sh_work *work)
         *head |= 1ULL << 63;
 }
 
+static struct sh_work *linger(struct sh_endpoint *endpoint, const struct sh_work *write)
+{
+    struct lingering_write *copy = host->alloc(1, sizeof *copy + write->size);
+    copy->work = *write;
+    copy->work.local = memcpy(copy->data, write->local, write->size);
+    copy->work.region = NULL;
+    copy->work.tail = copy;
+    copy->endpoint = endpoint;
+    endpoint->lingering++;
+    return &copy->work;
+}
+
 static enum sh_start_result start(struct sh_endpoint *endpoint, struct sh_work *work)
 {
     allow(work->kind == SH_WORK_SEND ? IN_RECEIVED : 0, "start");
@@ -217,9 +246,10 @@ static enum sh_start_result start(struct sh_endpoint *endpoint, struct sh_work *
     if (corrupts)
         corrupt(work);
     uint64_t longest = random_below(endpoint, 8) == 0 ? LONG_DELAY_NS : SHORT_DELAY_NS;
-    endpoint->held[endpoint->count++] =
-        (struct held){work, now_ns() + random_below(endpoint, longest)};
-    return SH_WORK_STARTED;
+    bool lingers = is_one_sided && work->kind == SH_WORK_WRITE;
+    endpoint->held[endpoint->count++] = (struct held){lingers ? linger(endpoint, work) : work,
+                                                      now_ns() + random_below(endpoint, longest)};
+    return lingers ? SH_WORK_DONE : SH_WORK_STARTED;
 }
 
 /* From the newest to the oldest, so that work that is due together leaves in reverse. */
@@ -228,8 +258,10 @@ static void release_due_work(struct sh_endpoint *endpoint)
     uint64_t now = now_ns();
     for (size_t i = endpoint->count; i-- > 0;) {
         struct held held = endpoint->held[i];
+        bool is_due =
+            held.due_ns <= now && !(held.work->kind == SH_WORK_READ && endpoint->lingering);
         enum sh_start_result result =
-            held.due_ns <= now ? inner->start(endpoint->inner, held.work) : SH_WORK_BUSY;
+            is_due ? inner->start(endpoint->inner, held.work) : SH_WORK_BUSY;
         if (result != SH_WORK_BUSY)
             endpoint->held[i] = endpoint->held[--endpoint->count];
         if (result == SH_WORK_DONE)
@@ -253,7 +285,7 @@ static int arm(struct sh_endpoint *endpoint)
 static struct sh_region *add_region(struct sh_endpoint *endpoint, void *base, size_t size,
                                     enum sh_work_kind use, struct sh_packed_key *key)
 {
-    allow(IN_RECEIVED, "add_region");
+    allow(use == SH_WORK_SEND ? IN_RECEIVED : 0, "add_region");
     if ((key && getenv("REORDER_NO_KEYS")) || (use == SH_WORK_SEND && getenv("REORDER_NO_BUFFERS")))
         return NULL;
     return inner->add_region(endpoint->inner, base, size, use, key);

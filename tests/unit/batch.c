@@ -45,18 +45,23 @@ static bool take_data(struct sh_channel *channel, const void *data, size_t size)
     return true;
 }
 
-static bool pack_key(struct sh_channel *channel, enum sh_segment segment, size_t extent,
+static bool pack_key(struct sh_channel *channel, struct sh_place place, bool sparingly,
                      struct sh_packed_key *key)
 {
-    (void)channel, (void)key;
-    assert_true(segment < SH_SEGMENT_COUNT);
-    return extent == 0;
+    (void)channel, (void)sparingly, (void)key;
+    assert_true(place.segment < SH_SEGMENT_COUNT);
+    return place.offset == 0;
+}
+
+static void take_nudge(struct sh_channel *channel, bool asks)
+{
+    (void)channel, (void)asks;
 }
 
 static const char *execute(const void *records, size_t size)
 {
-    static const struct sh_batch_receiver receiver = {&targets,  LARGEST_REPLY, reply,
-                                                      take_data, take_data,     pack_key};
+    static const struct sh_batch_receiver receiver = {
+        &targets, LARGEST_REPLY, reply, take_data, take_data, pack_key, take_nudge};
     while (targets.reached_count)
         all_targets[reached[--targets.reached_count]].is_reached = false;
     return sh_batch_execute(&receiver, NULL, target_bits, memcpy(batch_end - size, records, size),

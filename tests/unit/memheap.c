@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -51,7 +52,7 @@ static int stop(void **state)
 
 static void *pin(void *done)
 {
-    sh_extent_pin(SH_SEGMENT_HEAP, 0);
+    sh_extent_pin(SH_SEGMENT_HEAP, (struct sh_range){0, SH_HUGE_PAGE});
     atomic_store((atomic_bool *)done, true);
     return NULL;
 }
@@ -72,19 +73,24 @@ static void pinning_waits_for_a_copy(void **state)
     assert_false(was_early);
 }
 
-static void only_unpinned_extents_are_given_back(void **state)
+static void only_unpinned_pages_are_given_back(void **state)
 {
     (void)state;
     char *block = sh_heap_allocate(&heap, "test", LARGE, 0, false);
     assert_int_equal(sh_extent_count(SH_SEGMENT_HEAP), 2);
-    block[0] = block[LARGE - 1] = 1;
-    sh_extent_pin(SH_SEGMENT_HEAP, 1);
+    size_t start = sh_extent_at(SH_SEGMENT_HEAP, 1).offset + SH_HUGE_PAGE;
+    struct sh_range offsets = {start, start + SH_HUGE_PAGE};
+    char *pinned = sh_space.own[SH_SEGMENT_HEAP].base + start;
+    assert_int_equal(sh_extent_resident(SH_SEGMENT_HEAP, offsets), 0);
+    memset(block, 1, LARGE);
+    assert_int_equal(sh_extent_resident(SH_SEGMENT_HEAP, offsets), SH_HUGE_PAGE);
+    sh_extent_pin(SH_SEGMENT_HEAP, offsets);
     sh_heap_free(&heap, "test", block);
-    assert_int_equal(block[0], 0);
-    assert_int_equal(block[LARGE - 1], 1);
+    assert_int_equal(pinned[-1] + pinned[SH_HUGE_PAGE], 0);
+    assert_int_equal(pinned[0] + pinned[SH_HUGE_PAGE - 1], 2);
 
     assert_ptr_equal(sh_heap_allocate(&heap, "test", LARGE, 0, true), block);
-    assert_int_equal(block[LARGE - 1], 0);
+    assert_int_equal(pinned[0], 0);
 }
 
 static void two_heaps_share_nothing(void **state)
@@ -141,7 +147,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(pinning_waits_for_a_copy, start, stop),
-        cmocka_unit_test_setup_teardown(only_unpinned_extents_are_given_back, start, stop),
+        cmocka_unit_test_setup_teardown(only_unpinned_pages_are_given_back, start, stop),
         cmocka_unit_test_setup_teardown(two_heaps_share_nothing, start, stop),
         cmocka_unit_test_setup_teardown(a_descriptor_needs_the_secret_and_an_extent, start, stop),
     };

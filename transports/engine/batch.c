@@ -238,10 +238,10 @@ SH_INLINE const char *get(struct decoder *decoder, uint64_t head, bool strided)
 }
 
 static const char *send_key(const struct sh_batch_receiver *receiver, struct sh_channel *channel,
-                            enum sh_segment segment, size_t extent)
+                            struct sh_place place, bool sparingly)
 {
     struct sh_packed_key key = {0};
-    if (segment >= SH_SEGMENT_COUNT || !receiver->pack_key(channel, segment, extent, &key))
+    if (place.segment >= SH_SEGMENT_COUNT || !receiver->pack_key(channel, place, sparingly, &key))
         return outside;
     memcpy(receiver->reply(channel, sizeof key), &key, sizeof key);
     return NULL;
@@ -277,9 +277,18 @@ SH_INLINE const char *execute(struct decoder *decoder, uint64_t head)
     case SH_RECORD_GET_STRIDED:
         return get(decoder, head, true);
     case SH_RECORD_KEY:
-        return target_of(decoder, head) ? receiver_only
-                                        : send_key(decoder->receiver, decoder->channel,
-                                                   segment_of(head), offset_of(decoder, head));
+    case SH_RECORD_CHEAP_KEY:
+        if (target_of(decoder, head))
+            return receiver_only;
+        return send_key(decoder->receiver, decoder->channel,
+                        (struct sh_place){segment_of(head), offset_of(decoder, head)},
+                        kind_of(head) == SH_RECORD_CHEAP_KEY);
+    case SH_RECORD_NUDGE:
+    case SH_RECORD_ASK_FOR_NUDGE:
+        if (target_of(decoder, head))
+            return receiver_only;
+        decoder->receiver->take_nudge(decoder->channel, kind_of(head) == SH_RECORD_ASK_FOR_NUDGE);
+        return NULL;
     case SH_RECORD_REPLY:
         return hand_over(decoder, head, decoder->receiver->take_reply);
     case SH_RECORD_ADDRESS:

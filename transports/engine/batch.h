@@ -23,7 +23,8 @@ struct sh_batch_header {
     uint8_t port;
     uint8_t acknowledge; /* an sh_flush_priority */
     uint8_t target_bits; /* see sh_record_target */
-    uint8_t wakes;       /* whether PEs that it writes to are woken, whatever they wait for */
+    bool wakes : 1;      /* the PEs that it writes to, whatever they wait for */
+    bool asks_for_key : 1;
     uint64_t sequence;
     uint64_t issued;   /* the sender's requests, to the end of this batch */
     uint64_t executed; /* the receiver's requests that the sender has executed and answered */
@@ -31,16 +32,19 @@ struct sh_batch_header {
 
 /* The words that follow the head, and then the data if any. */
 enum sh_record_kind {
-    SH_RECORD_STORE,       /* value */
-    SH_RECORD_UPDATE,      /* value */
-    SH_RECORD_FETCH,       /* value, compare */
-    SH_RECORD_PUT,         /* size, data */
-    SH_RECORD_GET,         /* size */
-    SH_RECORD_PUT_STRIDED, /* block, blocks, stride, data */
-    SH_RECORD_GET_STRIDED, /* block, blocks, stride */
-    SH_RECORD_KEY,         /* nothing; the offset is an extent's index */
-    SH_RECORD_REPLY,       /* data, to the oldest unanswered request; the offset is its size */
-    SH_RECORD_ADDRESS,     /* data, the sending port's address; the offset is its size */
+    SH_RECORD_STORE,         /* value */
+    SH_RECORD_UPDATE,        /* value */
+    SH_RECORD_FETCH,         /* value, compare */
+    SH_RECORD_PUT,           /* size, data */
+    SH_RECORD_GET,           /* size */
+    SH_RECORD_PUT_STRIDED,   /* block, blocks, stride, data */
+    SH_RECORD_GET_STRIDED,   /* block, blocks, stride */
+    SH_RECORD_KEY,           /* nothing; asks for that of the piece at the offset */
+    SH_RECORD_CHEAP_KEY,     /* likewise, unless registering the piece would cost much memory */
+    SH_RECORD_NUDGE,         /* nothing; see nudges.h */
+    SH_RECORD_ASK_FOR_NUDGE, /* nothing */
+    SH_RECORD_REPLY,         /* data, to the oldest unanswered request; the offset is its size */
+    SH_RECORD_ADDRESS,       /* data, the sending port's address; the offset is its size */
     SH_RECORD_KIND_COUNT
 };
 
@@ -95,8 +99,8 @@ struct sh_targets {
     size_t reached_count;
 };
 
-/* What the decoder works on. Its upcalls run under the port's lock, within the transport's poll.
- * They may allocate, register memory and start sends, but never wait, poll or connect. */
+/* What the decoder works on. Its upcalls run under the port's lock and, but for `pack_key`, within
+ * the transport's poll. They may allocate and start sends, but never wait, poll or connect. */
 struct sh_batch_receiver {
     struct sh_targets *targets;
     size_t largest_reply;
@@ -105,8 +109,9 @@ struct sh_batch_receiver {
     /* These return false if the record makes no sense. */
     bool (*take_reply)(struct sh_channel *channel, const void *data, size_t size);
     bool (*take_address)(struct sh_channel *channel, const void *address, size_t size);
-    bool (*pack_key)(struct sh_channel *channel, enum sh_segment segment, size_t extent,
+    bool (*pack_key)(struct sh_channel *channel, struct sh_place place, bool sparingly,
                      struct sh_packed_key *key);
+    void (*take_nudge)(struct sh_channel *channel, bool asks);
 };
 
 /* Executes records in order, trusting nothing in them. They need not be aligned. Returns NULL, or

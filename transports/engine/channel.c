@@ -26,10 +26,7 @@ void sh_channel_free(struct sh_channel *channel)
         next = batch->next;
         free(batch);
     }
-    for (struct sh_extent_key *key = channel->keys, *next; key; key = next) {
-        next = key->next;
-        free(key);
-    }
+    sh_piece_table_free(channel->keys);
     free(channel->awaited);
     free(channel);
 }

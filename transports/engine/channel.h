@@ -35,8 +35,6 @@ struct sh_open_batch {
     size_t last_size; /* of the one before */
 };
 
-struct sh_extent_key;
-
 struct sh_channel {
     struct sh_port *port;
     int pe;
@@ -55,7 +53,7 @@ struct sh_channel {
     /* For the header of the open requests. */
     enum sh_flush_priority acknowledge;
     uint8_t target_bits;
-    bool wakes;
+    bool wakes, asks_for_key;
 
     /* The PE that its last operations were for, and how many in a row. */
     int last_pe;
@@ -75,21 +73,18 @@ struct sh_channel {
     uint64_t executed, executed_told;
     uint64_t batches_executed;
     struct sh_out_of_order_batch *out_of_order; /* those that overtook others, in sequence */
+    bool is_deferred; /* the first of those is next, but waits for the end of the poll */
+    struct sh_channel *next_deferred;
 
-    struct sh_extent_key *keys;
+    /* See nudges.h. Has written: since the last nudge. */
+    bool has_written, has_nudged, was_nudged, is_listed_as_written;
+    struct sh_channel *next_written, *next_nudger;
+
+    void *keys; /* a table of pieces */
     unsigned transfers;
     unsigned tails; /* sends that still read a caller's memory */
     uint64_t busy_in_pass;
     uint64_t silence_ns;
-};
-
-/* The peer's key to one of its extents. */
-struct sh_extent_key {
-    struct sh_extent_key *next;
-    enum sh_segment segment;
-    size_t extent;
-    uint64_t base;
-    struct sh_remote_key *key; /* NULL if RDMA cannot reach the extent */
 };
 
 /* Finds or makes a channel. A new one has no route yet. */

@@ -7,6 +7,7 @@
 void sh_net_context_wake_targets(struct sh_net_context *context)
 {
     context->wakes = true;
+    context->may_go_alone = false;
 }
 
 void sh_net_context_avoid_gateways(struct sh_net_context *context)

@@ -17,6 +17,7 @@ struct sh_net_context {
 
     bool in_session;
     bool wakes, avoids_gateways; /* see net.h */
+    bool may_go_alone;           /* see lone.h */
     atomic_bool fenced;          /* since it was last quiet */
     atomic_bool writing;         /* RDMA writes may be under way */
     unsigned pushes;             /* since the last quiet */

@@ -36,6 +36,7 @@ struct sh_net_context *sh_net_context_create(bool exclusive)
     struct sh_net_context *context = sh_alloc(1, sizeof *context);
     context->last_issued = sh_alloc((size_t)sh_network.job->npes, sizeof *context->last_issued);
     context->peers = sh_alloc((size_t)sh_network.job->npes, sizeof *context->peers);
+    context->may_go_alone = sh_network.traits.one_sided;
     pthread_mutex_init(&context->quiet_lock, NULL);
     pthread_mutex_lock(&ports_lock);
     context->port = exclusive ? find_private_port() : sh_network.ports[0];

@@ -3,6 +3,8 @@
 #include "transports/engine/buffer.h"
 #include "transports/engine/channel.h"
 #include "transports/engine/node.h"
+#include "transports/engine/nudges.h"
+#include "transports/engine/receive.h"
 #include "transports/engine/registration.h"
 #include "transports/engine/send.h"
 #include "transports/engine/state.h"
@@ -66,6 +68,12 @@ bool sh_port_poll(struct sh_port *port)
 {
     sh_channels_flush(port, SH_FLUSH_AT_POLL);
     bool active = sh_work_poll(port);
+    if (SH_UNLIKELY(port->deferred)) {
+        sh_channels_execute_deferred(port);
+        sh_work_catch_up(port);
+    }
+    if (SH_UNLIKELY(port->written || port->nudgers))
+        sh_nudges_exchange(port);
     sh_channels_flush(port, SH_FLUSH_NOW);
     sh_buffers_limit(port);
     return active || port->progressed;

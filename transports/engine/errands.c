@@ -2,8 +2,9 @@
 
 #include "base/settings.h"
 #include "transports/engine/errand.h"
+#include "transports/engine/lone.h"
 #include "transports/engine/progress.h"
-#include "transports/engine/questions.h"
+#include "transports/engine/records.h"
 #include "transports/engine/state.h"
 
 /* Whether one record carries it, and waits for company. */
@@ -23,6 +24,7 @@ static void add_record(struct sh_errand *errand)
 {
     struct sh_path path = sh_net_context_path(errand->context, errand->pe);
     struct sh_place place = {errand->segment, errand->offset};
+    sh_lone_settle(errand->context, errand->pe, path);
     path.channel->in_session = true; /* no acknowledgement sends a part of the round */
     if (errand->kind == SH_ERRAND_GET)
         sh_add_get(errand->context, path, errand->dest, place, errand->bytes);

@@ -1,6 +1,7 @@
 #include "transports/engine/flush.h"
 
 #include "transports/engine/send.h"
+#include "transports/engine/work.h"
 
 /* While a stream lasts, a tick sends the oldest batch, and one more for every so many. That costs
  * the stream little, and a batch that it has left behind still goes within this many ticks. */
@@ -20,6 +21,7 @@ static void send_oldest(struct sh_port *port, size_t count)
 void sh_flush_all(struct sh_port *port)
 {
     sh_stream_end(&port->stream);
+    sh_work_release_held(port);
     send_oldest(port, SIZE_MAX);
 }
 
@@ -42,6 +44,7 @@ static void age_stream(struct sh_port *port, uint64_t now, uint64_t tick_ns)
 void sh_flush_on_timer(struct sh_port *port, uint64_t now)
 {
     flush_if_stream_has_paused(port, now);
+    sh_work_release_held(port);
     if (port->stream.is_on)
         age_stream(port, now, SH_FLUSH_EVERY_NS);
     else
@@ -64,6 +67,8 @@ void sh_flush_if_due(struct sh_port *port, uint64_t now)
 /* A stalled stream waits only for batches that have left. */
 void sh_flush_before_wait(struct sh_port *port)
 {
-    if (!port->stream.stalls || !port->stream.is_on)
-        sh_flush_all(port);
+    if (port->stream.stalls && port->stream.is_on)
+        return;
+    sh_flush_all(port);
+    port->lone.burst = (struct sh_burst){0};
 }

@@ -28,6 +28,8 @@ void sh_net_start(const struct sh_job *job);
  * word of the control segment, for the network's own use. */
 void sh_net_use_gateways(const int *node_of, struct sh_place pulse);
 
+const struct sh_transport_traits *sh_net_traits(void);
+
 /* Collective. Every context is destroyed, and every PE has stopped issuing operations. */
 void sh_net_stop(void);
 

@@ -4,10 +4,11 @@
 #include "base/settings.h"
 #include "transports/engine/await.h"
 #include "transports/engine/errand.h"
+#include "transports/engine/lone.h"
 #include "transports/engine/net.h"
 #include "transports/engine/progress.h"
-#include "transports/engine/questions.h"
 #include "transports/engine/rdma.h"
+#include "transports/engine/records.h"
 #include "transports/engine/state.h"
 
 /* One operation, from taking the port's lock to dropping it. */
@@ -21,20 +22,40 @@ struct operation {
     bool is_data; /* as opposed to a flag that a peer may be watching */
 };
 
-SH_INLINE struct operation begin(struct sh_net_context *context, int pe)
+SH_INLINE struct operation begin_locked(struct sh_net_context *context, int pe)
 {
     struct sh_port *port = context->port;
-    sh_port_lock(port);
     struct sh_path path = sh_net_context_path(context, pe);
     port->operations_under_way++;
     port->traffic.operations++;
-    return (struct operation){.context = context,
-                              .pe = pe,
-                              .channel = path.channel,
-                              .target = path.target,
-                              .channel_was_idle = sh_channel_credits_used(path.channel) == 0,
-                              .port_was_idle = port->credits_used == 0,
-                              .earlier_batch = path.channel->requests.buffer};
+    struct operation operation = {.context = context,
+                                  .pe = pe,
+                                  .channel = path.channel,
+                                  .target = path.target,
+                                  .channel_was_idle = sh_channel_credits_used(path.channel) == 0,
+                                  .port_was_idle = port->credits_used == 0,
+                                  .earlier_batch = path.channel->requests.buffer};
+    sh_lone_settle(context, pe, path);
+    return operation;
+}
+
+SH_INLINE struct operation begin(struct sh_net_context *context, int pe)
+{
+    sh_port_lock(context->port);
+    return begin_locked(context, pe);
+}
+
+/* Either does the whole operation, or takes the lock for begin_locked. */
+SH_INLINE bool went_alone(struct sh_net_context *context, int pe, enum sh_work_kind kind,
+                          const void *local, struct sh_place remote, size_t bytes,
+                          enum sh_net_mode mode)
+{
+    sh_port_lock(context->port);
+    if (!sh_lone_is_possible(context) ||
+        !sh_lone_try(context, pe, kind, (void *)local, remote, bytes, mode))
+        return false;
+    sh_port_unlock(context->port);
+    return true;
 }
 
 /* A stream that fills thousands of batches sends none for a long time, and still serves peers. */
@@ -121,35 +142,20 @@ SH_INLINE struct sh_place advanced(struct sh_place place, size_t bytes)
 
 /* Puts */
 
-SH_INLINE void add_store(struct operation operation, struct sh_place dest, uint64_t value,
-                         size_t bytes)
-{
-    uint64_t *record = request(operation, 2, 0, 0);
-    record[0] = operation.target | sh_record_word_head(SH_RECORD_STORE, dest, 0, bytes);
-    record[1] = value;
-}
-
 /* A large blocking put is sent from where it lies. The others are copied, so that they never wait
  * for the transport. */
 static void add_put(struct operation operation, struct sh_place dest, const char *source,
                     size_t bytes, enum sh_net_mode mode)
 {
-    if (bytes && bytes <= SH_WORD) {
-        uint64_t value = 0;
-        sh_local_copy(&value, source, bytes);
-        add_store(operation, dest, value, bytes);
-        return;
-    }
     bool in_place = mode == SH_NET_BLOCKING && bytes >= sh_network.traits.tail_from;
     for (size_t done = 0, piece; done < bytes; done += piece) {
         piece = sh_min(bytes - done, sh_network.largest_data);
-        uint64_t *record = request(operation, 2, piece, 0);
-        record[0] = operation.target | sh_record_head(SH_RECORD_PUT, advanced(dest, done));
-        record[1] = piece;
         if (!in_place || piece % SH_WORD) { /* a tail has no padding */
-            sh_copy(record + 2, source + done, piece);
+            sh_add_put(operation.context, path_of(operation), advanced(dest, done), source + done,
+                       piece);
             continue;
         }
+        sh_add_put_head(operation.context, path_of(operation), advanced(dest, done), piece);
         sh_touch_pages(source + done, piece);
         /* The last piece will ask, and if that is near, the window needs no answer before it. */
         if (done + piece < bytes)
@@ -177,15 +183,19 @@ static bool start_put(struct operation operation, struct sh_place dest, const ch
 void sh_net_put_scalar(struct sh_net_context *context, int pe, struct sh_place dest, uint64_t value,
                        size_t bytes)
 {
-    struct operation operation = begin(context, pe);
-    add_store(operation, dest, value, bytes);
+    if (went_alone(context, pe, SH_WORK_WRITE, &(uint64_t){value}, dest, bytes, SH_NET_BLOCKING))
+        return;
+    struct operation operation = begin_locked(context, pe);
+    sh_add_store(context, path_of(operation), dest, value, bytes);
     end(operation);
 }
 
 void sh_net_put(struct sh_net_context *context, int pe, struct sh_place dest, const void *source,
                 size_t bytes, enum sh_net_mode mode)
 {
-    struct operation operation = begin(context, pe);
+    if (went_alone(context, pe, SH_WORK_WRITE, source, dest, bytes, mode))
+        return;
+    struct operation operation = begin_locked(context, pe);
     operation.is_data = bytes > SH_WORD;
     if (start_put(operation, dest, source, bytes, mode) && mode == SH_NET_BLOCKING)
         await_transfers(operation);
@@ -211,7 +221,9 @@ static bool start_get(struct operation operation, char *dest, struct sh_place so
 void sh_net_get(struct sh_net_context *context, int pe, void *dest, struct sh_place source,
                 size_t bytes, enum sh_net_mode mode)
 {
-    struct operation operation = begin(context, pe);
+    if (went_alone(context, pe, SH_WORK_READ, dest, source, bytes, mode))
+        return;
+    struct operation operation = begin_locked(context, pe);
     if (start_get(operation, dest, source, bytes) && mode == SH_NET_BLOCKING)
         await_transfers(operation);
     end_fetch(operation, mode);

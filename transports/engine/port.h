@@ -6,26 +6,42 @@
 
 #include "memheap/extents.h"
 #include "transports/engine/batch.h"
+#include "transports/engine/piece.h"
 #include "transports/engine/spinner.h"
 #include "transports/engine/stream.h"
 
 #include <pthread.h>
 #include <sys/queue.h>
 
-enum { SH_MAX_TRANSFERS = 32, SH_SIZE_CLASSES = 8 };
+enum {
+    SH_LARGE_TRANSFERS = 32,
+    SH_LONE_TRANSFERS = 8,
+    SH_LONE_BYTES = 16 << 10,
+    SH_SIZE_CLASSES = 8
+};
 
 /* An RDMA transfer under way. */
 struct sh_transfer {
     struct sh_work work;
     const struct sh_net_context *context; /* NULL while the slot is free */
     uint64_t serial;
-    bool owns_region;
+    struct sh_piece touched; /* at the target */
+    bool writes, owns_region;
+    bool is_lone, is_held; /* see lone.c */
+    void *copy_to;         /* the program's buffer, if a read goes to staging memory */
 };
 
-/* One of this PE's extents, registered with a port. */
-struct sh_extent_region {
+/* Registered memory, for transfers too small to be worth registering their own. */
+struct sh_staging {
+    _Alignas(max_align_t) char lone[SH_LONE_TRANSFERS][SH_LONE_BYTES];
+    uint64_t read_back;
     struct sh_region *region; /* NULL if it could not be registered */
-    struct sh_packed_key key;
+};
+
+/* The lone operations since the program last waited or paused. */
+struct sh_burst {
+    unsigned operations;
+    bool has_asked; /* for a key */
 };
 
 struct sh_traffic {
@@ -86,9 +102,24 @@ struct sh_port {
     unsigned unfinished;
     bool progressed; /* something arrived or finished during this poll */
 
-    struct sh_transfer transfers[SH_MAX_TRANSFERS];
+    struct sh_channel *deferred; /* those with a batch to execute when this poll returns */
+
+    struct sh_transfer transfers[SH_LARGE_TRANSFERS + SH_LONE_TRANSFERS];
     uint64_t transfer_serial;
-    struct sh_extent_region *regions[SH_SEGMENT_COUNT][SH_MAX_EXTENTS];
+    struct sh_staging *staging;
+    struct {
+        unsigned under_way, held; /* the first includes the second */
+        bool expects_company;
+        struct sh_burst burst;
+    } lone;
+
+    void *registrations; /* a table of pieces */
+    size_t registered_bytes;
+    size_t sparse_bytes; /* committed only because lone operations asked for keys */
+
+    /* See nudges.h. A thread that goes to sleep uses the two flags without the lock. */
+    struct sh_channel *written, *nudgers;
+    atomic_bool has_nudgers, has_sleeper;
 
     /* Shared with the progress thread, which reads the times without the lock. */
     _Atomic uint64_t active_ns; /* when the program last used the port; 0 if it sleeps */

@@ -155,7 +155,7 @@ static void poll_if_free(struct sh_port *port, uint64_t now, bool waiting)
     sh_spinner_dismiss(&port->spinner);
     atomic_store_explicit(&port->has_spinner, false, memory_order_relaxed);
     poll_at(port, now);
-    if (port->index && !port->credits_used && !port->unfinished)
+    if (port->index && !port->credits_used && !port->unfinished && !port->lone.held)
         own_ports &= ~(1ULL << port->index);
     sh_port_unlock(port);
 }
@@ -185,7 +185,12 @@ static bool hand_over(void)
     for (unsigned index = 0; index < count; index++)
         if ((own_ports | 1) >> index & 1)
             was_active |= atomic_exchange(&sh_network.ports[index]->active_ns, 0) != 0;
-    if (was_active)
+    struct sh_port *first = sh_network.ports[0]; /* which is the one that peers write through */
+    bool needs_nudges =
+        sh_sleeper_has(sh_network.job->me, SH_WATCHES) && atomic_load(&first->has_nudgers);
+    if (needs_nudges)
+        atomic_store(&first->has_sleeper, true);
+    if (was_active || needs_nudges)
         sh_network_wake();
     return note_events();
 }

@@ -51,6 +51,7 @@ void sh_net_quiet(struct sh_net_context *context)
     sh_port_lock(context->port);
     size_t count = context->peer_count;
     context->pushes = 0;
+    context->port->lone.burst = (struct sh_burst){0};
     for (size_t i = 0; i < count; i++)
         request_ack_on(context, context->port->by_pe[context->peers[i]]);
     for (size_t i = 0; i < count; i++)
@@ -70,6 +71,7 @@ void sh_net_quiet_pes(struct sh_net_context *context, const int *pes, size_t cou
         return;
     }
     sh_port_lock(context->port);
+    context->port->lone.burst = (struct sh_burst){0};
     for (size_t i = 0; i < count; i++)
         request_ack_on(context, sh_net_context_carrier(context, pes[i]));
     for (size_t i = 0; i < count; i++) {
@@ -80,8 +82,8 @@ void sh_net_quiet_pes(struct sh_net_context *context, const int *pes, size_t cou
     sh_port_unlock(context->port);
 }
 
-/* All records for a PE take one path in order, so only RDMA needs anything: writes under way finish
- * here, and the next transfer waits for the batches before it. */
+/* All records for a PE take one path in order, so only RDMA needs anything: large writes under way
+ * finish here, the next transfer waits for the batches before it, and lone.c heeds the flag. */
 void sh_net_fence(struct sh_net_context *context)
 {
     atomic_store_explicit(&context->fenced, true, memory_order_relaxed);

@@ -2,6 +2,7 @@
 
 #include "transports/engine/fatal.h"
 #include "transports/engine/node.h"
+#include "transports/engine/nudges.h"
 #include "transports/engine/registration.h"
 #include "transports/engine/send.h"
 #include "transports/engine/state.h"
@@ -61,6 +62,7 @@ static void execute(struct sh_channel *channel, const struct sh_batch_header *he
         .take_reply = sh_channel_take_reply,
         .take_address = take_address,
         .pack_key = sh_registration_pack_key,
+        .take_nudge = sh_nudge_take,
     };
     channel->batches_executed++;
     sh_cpu_note_order_through_peers();
@@ -100,6 +102,31 @@ static void keep_for_later(struct sh_channel *channel, const struct sh_batch_hea
     *link = batch;
 }
 
+static void defer(struct sh_channel *channel)
+{
+    if (channel->is_deferred)
+        return;
+    channel->is_deferred = true;
+    channel->next_deferred = channel->port->deferred;
+    channel->port->deferred = channel;
+}
+
+/* Registering memory takes milliseconds, and so waits until the transport's poll has returned. */
+static void execute_kept(struct sh_channel *channel, bool may_register)
+{
+    for (struct sh_out_of_order_batch *batch;
+         (batch = channel->out_of_order) && !channel->broken &&
+         batch->header.sequence == channel->batches_executed;) {
+        if (batch->header.asks_for_key && !may_register) {
+            defer(channel);
+            return;
+        }
+        execute(channel, &batch->header, batch->records, batch->size);
+        channel->out_of_order = batch->next;
+        free(batch);
+    }
+}
+
 void sh_channels_receive(struct sh_port *port, const void *message, size_t size)
 {
     struct sh_batch_header header = {.pe = UINT32_MAX};
@@ -123,16 +150,19 @@ void sh_channels_receive(struct sh_port *port, const void *message, size_t size)
         refuse(channel, "came twice");
         return;
     }
-    if (header.sequence > channel->batches_executed) {
+    if (header.sequence > channel->batches_executed || header.asks_for_key)
         keep_for_later(channel, &header, records, size);
-        return;
-    }
-    execute(channel, &header, records, size);
-    while (channel->out_of_order && !channel->broken &&
-           channel->out_of_order->header.sequence == channel->batches_executed) {
-        struct sh_out_of_order_batch *batch = channel->out_of_order;
-        execute(channel, &batch->header, batch->records, batch->size);
-        channel->out_of_order = batch->next;
-        free(batch);
+    else
+        execute(channel, &header, records, size);
+    if (SH_UNLIKELY(channel->out_of_order))
+        execute_kept(channel, false);
+}
+
+void sh_channels_execute_deferred(struct sh_port *port)
+{
+    for (struct sh_channel *channel; (channel = port->deferred);) {
+        port->deferred = channel->next_deferred;
+        channel->is_deferred = false;
+        execute_kept(channel, true);
     }
 }

@@ -7,4 +7,7 @@
 /* The transport's upcall `received`, under the port's lock; module.h says what it may do. */
 void sh_channels_receive(struct sh_port *port, const void *message, size_t size);
 
+/* After the poll: executes the batches that could not be executed within it. */
+void sh_channels_execute_deferred(struct sh_port *port);
+
 #endif

@@ -3,42 +3,86 @@
 #include "transports/engine/state.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
-const struct sh_extent_region *sh_registration_of(struct sh_port *port, enum sh_segment segment,
-                                                  size_t index)
+enum {
+    /* Pinning commits memory. This much may be committed for the sake of lone operations. */
+    SPARSE_ALLOWANCE = 32 << 20,
+    DENSE_WITHIN = 8, /* a piece that lacks one part in so many does not count towards that */
+    LOCKED_FOR_BUFFERS = 64 << 20
+};
+
+const struct sh_registration *sh_registration_of(struct sh_port *port, struct sh_place place)
 {
-    struct sh_extent_region *entry = port->regions[segment][index];
+    struct sh_registration *entry = sh_piece_find(&port->registrations, place);
     if (entry)
         return entry;
-    entry = port->regions[segment][index] = sh_alloc(1, sizeof *entry);
-    struct sh_extent extent = sh_extent_at(segment, index);
+    entry = sh_piece_add(&port->registrations, sh_piece_at(place), sizeof *entry);
+    struct sh_range offsets = entry->piece.offsets;
     if (sh_network.traits.pins)
-        sh_extent_pin(segment, index);
-    entry->region =
-        sh_network.transport->add_region(port->endpoint, sh_space.own[segment].base + extent.offset,
-                                         extent.size, SH_WORK_READ, &entry->key);
-    if (!entry->region) {
+        sh_extent_pin(place.segment, offsets);
+    entry->region = sh_network.transport->add_region(
+        port->endpoint, sh_space.own[place.segment].base + offsets.start, sh_range_size(offsets),
+        SH_WORK_READ, &entry->key);
+    if (entry->region) {
+        port->registered_bytes += sh_range_size(offsets);
+    } else {
         entry->key.size = 0;
         sh_debug("cannot register %s with %s, so messages carry its data; raise ulimit -l",
-                 sh_size_text(extent.size).text, sh_network.traits.name);
+                 sh_size_text(sh_range_size(offsets)).text, sh_network.traits.name);
     }
-    if (sh_network.traits.pins && segment != SH_SEGMENT_HEAP)
+    if (sh_network.traits.pins && place.segment != SH_SEGMENT_HEAP)
         sh_extents_keep_inheritable();
     return entry;
 }
 
-bool sh_registration_pack_key(struct sh_channel *channel, enum sh_segment segment, size_t extent,
+/* Messages can do without a piece, but not without their buffers. */
+static bool leaves_room_to_lock(size_t bytes)
+{
+    struct rlimit limit;
+    return geteuid() == 0 || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
+           limit.rlim_cur >= bytes + LOCKED_FOR_BUFFERS;
+}
+
+static bool take_if_cheap(struct sh_port *port, struct sh_piece piece)
+{
+    size_t size = sh_range_size(piece.offsets);
+    if (!leaves_room_to_lock(port->registered_bytes + size))
+        return false;
+    size_t absent = size - sh_extent_resident(piece.segment, piece.offsets);
+    if (absent <= size / DENSE_WITHIN)
+        return true;
+    if (port->sparse_bytes + absent > SPARSE_ALLOWANCE)
+        return false;
+    port->sparse_bytes += absent;
+    return true;
+}
+
+bool sh_registration_pack_key(struct sh_channel *channel, struct sh_place place, bool sparingly,
                               struct sh_packed_key *key)
 {
-    if (extent >= sh_extent_count(segment))
+    struct sh_port *port = channel->port;
+    struct sh_piece piece = sh_piece_at(place);
+    if (!sh_range_size(piece.offsets))
         return false;
-    *key = sh_registration_of(channel->port, segment, extent)->key;
+    if (!sparingly || sh_piece_find(&port->registrations, place) || take_if_cheap(port, piece))
+        *key = sh_registration_of(port, place)->key;
     return true;
+}
+
+bool sh_registration_prepare_staging(struct sh_port *port)
+{
+    if (!port->staging) {
+        port->staging = sh_alloc(1, sizeof *port->staging);
+        port->staging->region = sh_network.transport->add_region(
+            port->endpoint, port->staging, sizeof *port->staging, SH_WORK_READ, NULL);
+    }
+    return port->staging->region;
 }
 
 void sh_registrations_free(struct sh_port *port)
 {
-    for (size_t segment = 0; segment < SH_SEGMENT_COUNT; segment++)
-        for (size_t extent = 0; extent < SH_MAX_EXTENTS; extent++)
-            free(port->regions[segment][extent]);
+    sh_piece_table_free(port->registrations);
+    free(port->staging);
 }

@@ -154,9 +154,10 @@ void sh_channel_send_with_tail(struct sh_channel *channel, const void *tail, siz
     account_for_requests(channel);
     struct sh_batch_header header = {.acknowledge = channel->acknowledge,
                                      .target_bits = channel->target_bits,
-                                     .wakes = channel->wakes};
+                                     .wakes = channel->wakes,
+                                     .asks_for_key = channel->asks_for_key};
     channel->acknowledge = SH_FLUSH_NONE;
-    channel->wakes = false;
+    channel->wakes = channel->asks_for_key = false;
     submit(channel, &channel->requests, header, tail, size);
 }
 

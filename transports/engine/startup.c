@@ -92,6 +92,11 @@ void sh_net_use_gateways(const int *node_of, struct sh_place pulse)
     sh_port_unlock(port);
 }
 
+const struct sh_transport_traits *sh_net_traits(void)
+{
+    return &sh_network.traits;
+}
+
 static void report_traffic(const struct sh_port *port)
 {
     const struct sh_traffic *sent = &port->traffic;

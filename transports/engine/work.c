@@ -60,24 +60,73 @@ static void connect_pending(struct sh_port *port)
     }
 }
 
-void sh_work_finished(struct sh_work *work)
+static void postpone(struct sh_port *port, struct sh_work *work)
 {
-    struct sh_channel *channel = work->channel;
-    struct sh_port *port = channel->port;
-    port->unfinished--;
-    port->shortage.finished++;
-    if (work->kind == SH_WORK_SEND) {
-        channel->tails -= work->tail_size > 0;
-        sh_buffer_give_back(port, (struct sh_buffer *)work);
+    work->channel->busy_in_pass = port->backlog_pass + 1;
+    work->next = NULL;
+    *port->backlog_end = work;
+    port->backlog_end = &work->next;
+}
+
+/* Only a read behind a write shows that the write is in memory, where other paths can see it. */
+static void read_back(struct sh_port *port, struct sh_work *write)
+{
+    write->kind = SH_WORK_READ;
+    write->remote += write->size - 1;
+    write->size = 1;
+    write->local = &port->staging->read_back;
+    write->region = port->staging->region;
+    postpone(port, write);
+}
+
+static void note_write(struct sh_channel *channel)
+{
+    channel->has_written = true;
+    if (channel->has_nudged || channel->is_listed_as_written)
         return;
-    }
-    struct sh_transfer *transfer = (struct sh_transfer *)work;
+    channel->is_listed_as_written = true;
+    channel->next_written = channel->port->written;
+    channel->port->written = channel;
+}
+
+static void free_slot(struct sh_port *port, struct sh_transfer *transfer)
+{
+    transfer->context = NULL;
+    transfer->work.channel->transfers--;
+    port->lone.under_way -= transfer->is_lone;
+}
+
+static void finish_transfer(struct sh_port *port, struct sh_transfer *transfer)
+{
+    struct sh_work *work = &transfer->work;
+    work->channel->silence_ns = 0;
+    port->progressed = true;
     if (transfer->owns_region)
         sh_network.transport->remove_region(port->endpoint, work->region);
-    transfer->context = NULL;
-    channel->transfers--;
-    channel->silence_ns = 0;
-    port->progressed = true;
+    transfer->owns_region = false;
+    if (work->kind == SH_WORK_WRITE && sh_network.traits.writes_linger) {
+        read_back(port, work);
+        return;
+    }
+    if (transfer->copy_to)
+        sh_local_copy(transfer->copy_to, work->local, work->size);
+    if (transfer->writes && sh_network.traits.one_sided)
+        note_write(work->channel);
+    port->unfinished--;
+    free_slot(port, transfer);
+}
+
+void sh_work_finished(struct sh_work *work)
+{
+    struct sh_port *port = work->channel->port;
+    port->shortage.finished++;
+    if (work->kind != SH_WORK_SEND) {
+        finish_transfer(port, (struct sh_transfer *)work);
+        return;
+    }
+    port->unfinished--;
+    work->channel->tails -= work->tail_size > 0;
+    sh_buffer_give_back(port, (struct sh_buffer *)work);
 }
 
 void sh_port_failed(struct sh_port *port, struct sh_channel *channel, const char *reason)
@@ -103,14 +152,6 @@ static bool try_to_start(struct sh_port *port, struct sh_work *work)
     return result != SH_WORK_BUSY;
 }
 
-static void postpone(struct sh_port *port, struct sh_work *work)
-{
-    work->channel->busy_in_pass = port->backlog_pass + 1;
-    work->next = NULL;
-    *port->backlog_end = work;
-    port->backlog_end = &work->next;
-}
-
 /* A channel that was busy is not tried again until the next pass, and does not hold up the rest. */
 static void start_or_postpone(struct sh_port *port, struct sh_work *work)
 {
@@ -122,6 +163,30 @@ void sh_work_submit(struct sh_port *port, struct sh_work *work)
 {
     port->unfinished++;
     start_or_postpone(port, work);
+}
+
+void sh_work_submit_transfer(struct sh_port *port, struct sh_transfer *transfer)
+{
+    port->traffic.transfers++;
+    sh_work_submit(port, &transfer->work);
+}
+
+void sh_work_release_held(struct sh_port *port)
+{
+    for (struct sh_transfer *transfer = port->transfers + SH_LARGE_TRANSFERS; port->lone.held;
+         transfer++) {
+        if (!transfer->context || !transfer->is_held)
+            continue;
+        transfer->is_held = port->lone.expects_company = false;
+        port->lone.held--;
+        sh_work_submit_transfer(port, transfer);
+    }
+}
+
+void sh_work_withdraw(struct sh_port *port, struct sh_transfer *held)
+{
+    port->lone.held--;
+    free_slot(port, held);
 }
 
 static void retry_backlog(struct sh_port *port)
@@ -136,14 +201,19 @@ static void retry_backlog(struct sh_port *port)
     }
 }
 
+void sh_work_catch_up(struct sh_port *port)
+{
+    connect_pending(port);
+    if (port->backlog)
+        retry_backlog(port);
+}
+
 bool sh_work_poll(struct sh_port *port)
 {
     port->progressed = false;
     int earlier_errno = begin_call();
     bool active = sh_network.transport->poll(port->endpoint);
     end_call(port, earlier_errno, !port->progressed);
-    connect_pending(port);
-    if (port->backlog)
-        retry_backlog(port);
+    sh_work_catch_up(port);
     return active;
 }

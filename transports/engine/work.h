@@ -15,7 +15,16 @@ void sh_port_connect_after_poll(struct sh_port *port, struct sh_channel *channel
 /* Starts the work now or later, on its channel's route. */
 void sh_work_submit(struct sh_port *port, struct sh_work *work);
 
-/* Polls the transport, then connects and starts what had to wait. Returns what the poll did. */
+/* The same for a transfer that its context has enlisted. */
+void sh_work_submit_transfer(struct sh_port *port, struct sh_transfer *transfer);
+/* A held transfer (lone.c) either starts, or ends without having started. */
+void sh_work_release_held(struct sh_port *port);
+void sh_work_withdraw(struct sh_port *port, struct sh_transfer *held);
+
+/* Connects and starts what had to wait. Not from the transport's callbacks. */
+void sh_work_catch_up(struct sh_port *port);
+
+/* Polls the transport, then catches up. Returns what the poll did. */
 bool sh_work_poll(struct sh_port *port);
 
 /* The transport's upcalls `finished` and `failed`; module.h says what they may do. */

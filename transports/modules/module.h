@@ -80,7 +80,7 @@ struct sh_transport_host {
 
     /* Zeroed memory, to be released with free. Never NULL. */
     void *(*alloc)(size_t count, size_t size);
-    /* Called from `poll` only. It may call `add_region`, and `start` for a send. */
+    /* Called from `poll` only. It may call `add_region` and `start`, both for a send. */
     void (*received)(struct sh_port *port, const void *message, size_t size);
     /* Called at any time during a call on the port. It may call `remove_region`. */
     void (*finished)(struct sh_work *work);

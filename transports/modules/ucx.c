@@ -132,7 +132,7 @@ struct resources {
 /* UCX 1.13 tells them only in print, as words of the form "protocol/device". */
 static struct resources list_resources(void)
 {
-    struct resources found = {""};
+    struct resources found = {.adapters = ""};
     char *text = NULL, *rest;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
