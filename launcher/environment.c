@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "tools/profile/files.h"
 
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

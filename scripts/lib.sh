@@ -36,19 +36,29 @@ install_packages() {
         -o DPkg::Lock::Timeout=300 install "${missing[@]}" >/dev/null
 }
 
-# Debian 12 has no prterun. Sets TEST_PRTERUN to conda-forge's, if micromamba can fetch it.
-find_or_fetch_prterun() {
-    local prefix=$CACHE/openmpi
-    if command -v "${TEST_PRTERUN:-prterun}" >/dev/null; then return; fi
-    if [[ ! -x $prefix/bin/prterun ]]; then
-        if ! command -v micromamba >/dev/null; then
-            echo "Neither prterun nor micromamba is on PATH, so tests under prterun will skip." >&2
-            return
-        fi
-        echo "Fetching prterun into $prefix"
-        micromamba create -q -y -p "$prefix" --override-channels -c conda-forge 'openmpi=5' >/dev/null
+# fetch_from_conda_forge NAME PACKAGE...: has them in $CACHE/NAME, unless micromamba is missing.
+fetch_from_conda_forge() {
+    local prefix=$CACHE/$1
+    if compgen -G "$prefix/conda-meta/*.json" >/dev/null; then return; fi
+    if ! command -v micromamba >/dev/null; then
+        echo "micromamba is not on PATH, so the tests that need ${*:2} will skip." >&2
+        return
     fi
-    export TEST_PRTERUN=$prefix/bin/prterun
+    echo "Fetching ${*:2} into $prefix"
+    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "${@:2}" >/dev/null
+}
+
+# Debian 12 has no prterun. Sets TEST_PRTERUN to conda-forge's.
+find_or_fetch_prterun() {
+    if command -v "${TEST_PRTERUN:-prterun}" >/dev/null; then return; fi
+    fetch_from_conda_forge openmpi openmpi=5
+    export TEST_PRTERUN=$CACHE/openmpi/bin/prterun
+}
+
+# Sets TEST_OTHER_VERSIONS to a prefix with newer libraries than Debian's, and an older glibc.
+fetch_other_versions() {
+    fetch_from_conda_forge other-versions libfabric=2 libpmix=6 ucx=1.22 sysroot_linux-64=2.28
+    export TEST_OTHER_VERSIONS=$CACHE/other-versions
 }
 
 # is_configured_with FOLDER [CONFIGURE-ARGUMENT...]

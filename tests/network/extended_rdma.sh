@@ -6,7 +6,7 @@ source "$SOURCE/tests/lib/harness.sh"
 GUEST=$SOURCE/tests/rigs/guest.sh
 
 both_transports_on_soft_roce() {
-    local reason progress ordering footprint untouched
+    local reason progress ordering footprint untouched one_sided
     use_layout ucx
     use_layout ofi
     [[ -z $SANITIZER_FLAGS ]] || skip "sanitized programs are too slow in the QEMU guest"
@@ -15,8 +15,9 @@ both_transports_on_soft_roce() {
     ordering=$(program ordering.c)
     footprint=$(program footprint.c)
     untouched=$(program untouched.c)
+    one_sided=$(program one_sided.c -ldl)
     capture "$GUEST" bash "$HERE/rdma_guest.sh" "$STAGE/bin/oshrun" \
-        "$progress" "$ordering" "$footprint" "$untouched" ucx ofi
+        "$progress" "$ordering" "$footprint" "$untouched" "$one_sided" ucx ofi
     expect_status 0
     expect_out "^passed ucx"
     expect_out "^passed ofi"
@@ -24,4 +25,4 @@ both_transports_on_soft_roce() {
     expect_out "^passed loopback"
 }
 
-check "UCX and libfabric move data by RDMA on Soft-RoCE" both_transports_on_soft_roce
+check "UCX and libfabric move data by RDMA on Soft-RoCE, to a stopped PE too" both_transports_on_soft_roce

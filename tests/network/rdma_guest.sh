@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Runs inside the guest: rdma_guest.sh OSHRUN PROGRESS ORDERING FOOTPRINT UNTOUCHED TRANSPORT...
+# Runs inside the guest: rdma_guest.sh OSHRUN PROGRESS ORDERING FOOTPRINT UNTOUCHED ONE_SIDED TRANSPORT...
 # Prints "passed TRANSPORT" for each that ran the programs on the RDMA device.
 set -u
-oshrun=$1 progress=$2 ordering=$3 footprint=$4 untouched=$5
+oshrun=$1 progress=$2 ordering=$3 footprint=$4 untouched=$5 one_sided=$6
 
 export SYMHEAP_PES_PER_NODE=1 SHMEM_DEBUG=1 HWLOC_COMPONENTS=-gl
 export UCX_TLS=rc,ud UCX_UD_VERBS_ETH_DGID_CHECK=n
@@ -18,11 +18,13 @@ on_rdma() {
     return 1
 }
 
-for transport in "${@:6}"; do
+for transport in "${@:7}"; do
     export SYMHEAP_TRANSPORT=$transport
     on_rdma 2 "$progress" target-away forks &&
         on_rdma 2 "$ordering" fence signals atomics stack strides growth threads &&
         on_rdma 2 "$untouched" &&
+        on_rdma 2 "$one_sided" stopped sleeper one-word data-and-flag fenced-stream &&
+        on_rdma 2 "$(dirname "$oshrun")/oshinfo" --network &&
         on_rdma 3 "$ordering" quiet && echo "passed $transport"
 done
 
