@@ -24,7 +24,8 @@
     X(verbs_device, "SYMHEAP_VERBS_DEVICE", TEXT, "", "", \
       "The RDMA device of the verbs back end, as NAME or NAME:PORT. Unset, the first active one.") \
     X(transport, "SYMHEAP_TRANSPORT", CHOICE, "auto", "auto, ucx, ofi", \
-      "What carries traffic between nodes.") \
+      "What carries traffic between nodes. auto takes the one that suits the RDMA device, and " \
+      "UCX if there is none.") \
     X(transport_module, "SYMHEAP_TRANSPORT_MODULE", TEXT, "", "", \
       "The path of a transport module to load instead, for developing and testing transports.") \
     X(pes_per_node, "SYMHEAP_PES_PER_NODE", COUNT, "", "", \

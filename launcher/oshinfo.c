@@ -108,8 +108,9 @@ static void show_huge_pages(void)
     row("pool", "%zu available of %zu pages of %s (vm.nr_hugepages)", pool.available, pool.total,
         sh_size_text(SH_HUGE_PAGE).text);
     char private_line[128], shared_line[128];
-    row("transparent", "%s for private memory, %s for shared memory",
-        read_policy("enabled", private_line), read_policy("shmem_enabled", shared_line));
+    row("transparent", "%s for private memory, %s for shared memory, in pages of %s",
+        read_policy("enabled", private_line), read_policy("shmem_enabled", shared_line),
+        sh_size_text(sh_transparent_page_size()).text);
 
     struct sh_shm_trial trial;
     struct sh_error error;

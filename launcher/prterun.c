@@ -56,8 +56,8 @@ static void add_exports(struct words *command, const struct words *of_job,
 static void add_slingshot_parameter(struct words *command)
 {
     static const char name[] = "ras_base_launch_orted_on_hn";
-    if (getenv("SLURM_JOB_ID") && access("/sys/class/cxi/cxi0", F_OK) == 0 &&
-        !prterun_has_parameter(name))
+    if (getenv("SLURM_JOB_ID") && getenv("SLURM_NODELIST") &&
+        access("/sys/class/cxi/cxi0", F_OK) == 0 && !prterun_has_parameter(name))
         prterun_add_parameter(command, name, 1);
 }
 

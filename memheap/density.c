@@ -136,7 +136,8 @@ void sh_density_promote(enum sh_segment segment, size_t offset)
 {
     struct sh_region *region = &sh_regions[segment];
     struct sh_watched *chunk = chunk_at(region, offset);
-    if (chunk && chunk->state >= SH_SPARSE && chunk->state <= SH_DENSE)
+    if (chunk && chunk->state >= SH_SPARSE && chunk->state <= SH_DENSE &&
+        sh_chunks_turn_huge_alone())
         sh_region_make_huge(region, (size_t)(chunk - region->chunks));
 }
 

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-/* Small, and growing by only half, because a device pins an extent whole. */
+/* Small, and growing by only half, because the verbs back end pins an extent whole. */
 #define FIRST_SIZE (4 * SH_MIB)
 #define SMALLEST_STEP (8 * SH_MIB)
 
@@ -52,10 +52,12 @@ static void agree_on_limit(struct sh_growth *heap, struct sh_agreement *call, si
         heap->limit = sh_round_up(sh_max(bytes, 1), SH_HUGE_PAGE);
         return;
     }
-    uint64_t inverted[] = {~share, ~sh_budget_addressable(call->job, share)};
-    call->job->agree_max(call->routine, inverted, 2);
-    heap->limit = ~inverted[1];
-    heap->limited_by_address_space = heap->limit < ~inverted[0];
+    uint64_t highest[] = {~share, ~sh_budget_addressable(call->job, share),
+                          sh_transparent_page_size()};
+    call->job->agree_max(call->routine, highest, 3);
+    heap->limit = ~highest[1];
+    heap->limited_by_address_space = heap->limit < ~highest[0];
+    heap->huge_page = highest[2];
 }
 
 static bool explain_no_room(const struct sh_growth *heap, struct sh_error *error, uintptr_t base)
@@ -216,8 +218,14 @@ bool sh_growth_reach(struct sh_growth *heap, struct sh_agreement *call, size_t n
                                       "the heap has grown %d times; set "
                                       "SHMEM_SYMMETRIC_SIZE",
                                       SH_MAX_EXTENTS - 1));
+    /* An extent has the kernel's huge pages only if it starts on one. */
+    size_t page = heap->huge_page;
+    if (heap->own->size < page && needed > page)
+        return grow_to(heap, call, page) && sh_growth_reach(heap, call, needed);
     size_t least = sh_round_up(needed, SH_HUGE_PAGE);
     size_t step = sh_max(sh_round_up(heap->own->size / 2, SH_HUGE_PAGE), SMALLEST_STEP);
-    size_t ample = sh_min(heap->own->size + step, heap->limit);
+    size_t ample = sh_max(heap->own->size + step, least);
+    ample = heap->own->size < page ? sh_min(ample, page) : sh_round_up(ample, page);
+    ample = sh_min(ample, heap->limit);
     return (ample > least && grow_to(heap, call, ample)) || grow_to(heap, call, least);
 }

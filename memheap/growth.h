@@ -19,6 +19,7 @@ struct sh_growth {
     struct sh_heap_plan plan;
     struct sh_view *own;
     size_t limit;
+    size_t huge_page; /* the largest transparent one of any PE's kernel, if the heap can grow */
     bool limited_by_address_space;
 };
 

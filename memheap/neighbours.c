@@ -51,6 +51,8 @@ static size_t window_of(int node_rank)
 static size_t window_size(enum sh_segment segment, size_t capacity)
 {
     bool is_global = segment == SH_SEGMENT_GLOBALS || segment == SH_SEGMENT_MORE_GLOBALS;
+    if (segment == SH_SEGMENT_HEAP && capacity > sh_transparent_page_size())
+        return sh_round_up(capacity, sh_transparent_page_size());
     if (!is_global || capacity < SH_HUGE_PAGE)
         return capacity;
     return sh_round_up(capacity, SH_HUGE_PAGE) + SH_HUGE_PAGE;

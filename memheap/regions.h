@@ -56,4 +56,10 @@ static inline bool sh_counts_as_dense(const struct sh_watched *chunk)
     return chunk->state >= SH_AHEAD;
 }
 
+/* If not, a chunk that has yet to be filled cannot be made huge. */
+static inline bool sh_chunks_turn_huge_alone(void)
+{
+    return sh_transparent_page_size() == SH_HUGE_PAGE;
+}
+
 #endif

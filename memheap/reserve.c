@@ -13,13 +13,14 @@ static char *map_nothing(uintptr_t hint, size_t size)
 
 char *sh_reserve(size_t size)
 {
-    char *padded = map_nothing(0, size + SH_HUGE_PAGE);
+    size_t page = size < sh_transparent_page_size() ? SH_HUGE_PAGE : sh_transparent_page_size();
+    char *padded = map_nothing(0, size + page);
     if (padded == MAP_FAILED)
         return NULL;
-    char *base = (char *)sh_round_up((uintptr_t)padded, SH_HUGE_PAGE);
+    char *base = (char *)sh_round_up((uintptr_t)padded, page);
     size_t lead = (size_t)(base - padded);
     sh_unreserve(padded, lead);
-    sh_unreserve(base + size, SH_HUGE_PAGE - lead);
+    sh_unreserve(base + size, page - lead);
     return base;
 }
 

@@ -116,7 +116,7 @@ static void guess_ahead(const struct run *run, size_t count)
 
 static void guess_ahead_of_runs(const struct look *look)
 {
-    if (!look->run_count)
+    if (!look->run_count || !sh_chunks_turn_huge_alone())
         return;
     size_t each = sh_min(guesses_left() / look->run_count, MOST_AHEAD);
     for (size_t i = 0; i < look->run_count; i++)

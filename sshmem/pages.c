@@ -24,6 +24,7 @@
 
 #define POOL_DIRECTORY "/sys/kernel/mm/hugepages/hugepages-2048kB/"
 #define POLICY_FILE "/sys/kernel/mm/transparent_hugepage/shmem_enabled"
+#define UNIT_FILE "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size"
 
 struct range {
     char *start;
@@ -82,6 +83,14 @@ enum sh_huge_policy sh_shared_huge_policy(void)
     if (policy < 0)
         policy = (int)read_policy();
     return (enum sh_huge_policy)policy;
+}
+
+size_t sh_transparent_page_size(void)
+{
+    static atomic_size_t size;
+    if (!size)
+        size = sh_max(read_count(UNIT_FILE), SH_HUGE_PAGE);
+    return size;
 }
 
 static bool can_collapse(void)
@@ -210,6 +219,32 @@ static bool collapse(struct range range)
     return false;
 }
 
+static bool is_mostly_resident(const struct sh_shm *shm, size_t offset, size_t size)
+{
+    size_t resident = 0;
+    for (size_t done = 0; done < size; done += SH_HUGE_PAGE)
+        resident += sh_shm_resident(shm, offset + done, SH_HUGE_PAGE);
+    return resident > size / 2;
+}
+
+/* Where the kernel's huge page is larger than ours, a range only proposes those that it touches.
+ * Each needs the same alignment in the extent as in the address space. */
+static bool collapse_larger_pages(const struct sh_shm *shm, struct range range)
+{
+    size_t page = sh_transparent_page_size();
+    if ((uintptr_t)shm->base % page)
+        return true;
+    range = pages_around(range.start, range.size, page);
+    size_t start = (size_t)(range.start - shm->base);
+    size_t end = sh_min(start + range.size, sh_round_down(shm->key.size, page));
+    for (size_t offset = start; offset < end; offset += page) {
+        if (is_mostly_resident(shm, offset, page) &&
+            !collapse((struct range){shm->base + offset, page}))
+            return false;
+    }
+    return true;
+}
+
 bool sh_is_on_disk(const struct sh_shm *shm)
 {
     struct statfs system;
@@ -243,7 +278,8 @@ bool sh_shm_make_huge(struct sh_shm *shm, size_t offset, size_t size)
     /* The first touch then brings a huge page, and khugepaged joins what was touched before. */
     if (relies_on_advice(shm))
         return madvise(range.start, range.size, MADV_HUGEPAGE) == 0;
-    if (collapse(range))
+    if (sh_transparent_page_size() == SH_HUGE_PAGE ? collapse(range)
+                                                   : collapse_larger_pages(shm, range))
         return true;
     static atomic_flag told = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&told))

@@ -78,6 +78,9 @@ bool sh_shm_release(struct sh_shm *shm, size_t offset, size_t size);
  * its next touch. Before Linux 6.1 it can only advise the kernel, and returns whether it could. */
 bool sh_shm_make_huge(struct sh_shm *shm, size_t offset, size_t size);
 
+/* SH_HUGE_PAGE, or more where small pages are larger: 512 MiB with those of 64 KiB. */
+size_t sh_transparent_page_size(void);
+
 /* False where that is needless or sure to fail. */
 bool sh_shm_may_become_huge(const struct sh_shm *shm);
 

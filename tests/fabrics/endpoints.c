@@ -69,8 +69,7 @@ static const char *explain(struct fid_cq *queue, int error, const void *data, ch
 
 static bool has_wait_object(void)
 {
-    const char *value = imitated->wait_needs_off ? getenv(imitated->wait_needs_off) : "0";
-    return imitated->wait != WAIT_IS_ABSENT && value && strcmp(value, "0") == 0;
+    return imitated->wait != WAIT_IS_ABSENT && !wait_is_ruled_out;
 }
 
 static int open_queue(struct fid_domain *domain, struct fi_cq_attr *attributes,

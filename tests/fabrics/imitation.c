@@ -10,23 +10,27 @@
 #include <string.h>
 
 static const struct imitated fabrics[] = {
-    {"efa", "efa", "efa-direct", "efa_", 4, FI_MR_LOCAL, .largest_send = 8928,
+    {"efa", "efa", "efa-direct", "efa_", 4, FI_MR_LOCAL, .version = FI_VERSION(2, 1),
+     .least_version = FI_VERSION(1, 18), .largest_send = 8928,
      .wait_needs_off = "FI_EFA_ENABLE_SHM_TRANSFER"},
     {"cxi", "cxi", "cxi", "cxi", 4, FI_MR_ENDPOINT, .version = FI_VERSION(1, 22),
-     .broken_devices = 1, .wait = WAIT_IS_SILENT, .needs_variable = "FI_CXI_RX_MATCH_MODE"},
+     .broken_devices = 1, .wait = WAIT_IS_SILENT, .needs_variable = "FI_CXI_RX_MATCH_MODE",
+     .needs_monitor = true},
     {"psm3", "psm3", "RoCE", "irdma", 1, .wait = WAIT_IS_SILENT},
     {"opx", "opx", "OPX-100", "hfi1_", 2, FI_MR_LOCAL | FI_MR_ENDPOINT, .listed_last = true,
-     .wait = WAIT_IS_ABSENT},
+     .wait = WAIT_IS_ABSENT, .needs_monitor = true},
     {"busy", "verbs;ofi_rxm", "IB", "mlx5_", 2, FI_MR_LOCAL, .is_busy = true},
     {"silent", "verbs;ofi_rxm", "IB", "mlx5_", 1, .wait = WAIT_IS_SILENT},
 
     {"psm3-on-sockets", "psm3", "TCP", "eth", 1, .has_no_adapter = true},
+    {"large-job", "verbs;ofi_rxm", "IB", "mlx5_", 1, .npes = 2000},
     {"no-admission", "cxi", "cxi", "cxi", 2, .broken_devices = 3},
     {"failing", "efa", "efa-direct", "efa_", 1, .fails_writes = true},
 };
 
 const struct imitated *imitated;
 struct fi_info *true_offer;
+bool wait_is_ruled_out;
 
 static atomic_int open_domains;
 static struct fi_ops_fabric true_fabric_calls, fabric_calls;
@@ -56,8 +60,9 @@ static int open_domain(struct fid_fabric *fabric, struct fi_info *offer, struct 
         strtoul(offer->domain_attr->name + strlen(imitated->device_prefix), NULL, 10);
     if (imitated->broken_devices >> device & 1)
         return -FI_ENOSYS;
-    imitation_require(!imitated->needs_variable || getenv(imitated->needs_variable),
-                      "matching must not be left to the hardware alone");
+    /* Unlike the others, ofi_rxm reads this for each domain and endpoint. */
+    imitation_require(!imitated->npes || getenv("FI_OFI_RXM_USE_SRX"),
+                      "a large job needs a shared receive queue");
     int result = true_fabric_calls.domain(fabric, true_offer, domain, context);
     if (result)
         return result;
@@ -134,8 +139,20 @@ static bool is_true_offer(const struct fi_info *offer)
 int __wrap_fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t flags,
                       const struct fi_info *hints, struct fi_info **offers)
 {
+    /* Providers read their settings in the first call. */
+    const char *universe = getenv("FI_UNIVERSE_SIZE");
+    imitation_require(!imitated->npes || (universe && strtol(universe, NULL, 10) >= imitated->npes),
+                      "the completion queue must be sized for every peer");
+    imitation_require(!imitated->needs_variable || getenv(imitated->needs_variable),
+                      "matching must not be left to the hardware alone");
+    imitation_require(version >= imitated->least_version, "an older interface makes it abort");
+    imitation_require(!imitated->needs_monitor || !getenv("FI_MR_CACHE_MONITOR"),
+                      "it needs a memory monitor");
+    const char *value = imitated->wait_needs_off ? getenv(imitated->wait_needs_off) : "0";
+    wait_is_ruled_out = !value || strcmp(value, "0") != 0;
     struct fi_info *real = NULL, *tcp;
-    __real_fi_getinfo(version, node, service, flags, hints, &real);
+    __real_fi_getinfo(version < __real_fi_version() ? version : __real_fi_version(), node, service,
+                      flags, hints, &real);
     for (tcp = real; tcp && !is_true_offer(tcp);)
         tcp = tcp->next;
     imitation_require(tcp, "the shim needs tcp;ofi_rxm on loopback");
@@ -174,6 +191,8 @@ static bool open_transport(const struct sh_transport_host *library,
     static struct sh_transport_host host;
     host = *library;
     host.adapter = imitated->has_no_adapter ? NULL : imitated->device_prefix;
+    if (imitated->npes)
+        host.npes = imitated->npes;
     return imitation_inner_module.open(&host, traits, error);
 }
 

@@ -16,12 +16,15 @@ struct imitated {
     bool listed_last;
     bool has_no_adapter; /* the host has none */
     uint32_t version;    /* of libfabric, if not the real one */
+    int npes;            /* of the job, if not the real number */
 
     unsigned broken_devices; /* a bit for each that fails to open */
     size_t largest_send;     /* if not the offer's largest message */
     enum { WAITS, WAIT_IS_SILENT, WAIT_IS_ABSENT } wait;
     const char *wait_needs_off; /* a variable that has to be 0 for a wait object */
     const char *needs_variable; /* one without which it aborts under load */
+    uint32_t least_version;     /* of the interface that is asked for */
+    bool needs_monitor;         /* of memory, for its cache of registrations */
     bool is_busy;               /* any call may return -FI_EAGAIN */
     bool fails_writes;          /* with a cause of its own */
 };
@@ -29,6 +32,7 @@ struct imitated {
 extern const struct imitated *imitated;
 /* The offer behind all the imitated ones. */
 extern struct fi_info *true_offer;
+extern bool wait_is_ruled_out; /* by `wait_needs_off` */
 
 void imitation_require(bool holds, const char *rule);
 

@@ -57,6 +57,32 @@ auto_takes_the_adapter() {
     expect_err "warning: 2 of 2 PEs use TCP beside an RDMA device, such as PE 0 beside cxi0"
 }
 
+# network_is_checked LAYOUT N
+network_is_checked() {
+    local kind
+    capture job "$1" "$2" oshinfo --network
+    expect_status 0
+    for kind in puts gets atomics ordering; do expect_out "^  $kind +right"; done
+    expect_out "^  put and quiet +[0-9.]+ us"
+    expect_out "^  gets +[1-9][0-9]* MB/s"
+    expect_out "^  atomic adds +[0-9.]+ million a second"
+}
+
+wrong_data_is_found() {
+    REORDER_SHORT=1 capture job ucx 2 oshinfo --network
+    expect_status 1
+    expect_out "^  puts +right"
+    expect_out "^  gets +WRONG on 2 of 2 PEs"
+    expect_err "PE 1: gets with PE 0 gave a wrong result"
+}
+
+one_node_is_refused() {
+    capture job shm 2 oshinfo --network
+    expect_status 1
+    expect_out "PEs 0-1 .*shared memory alone"
+    expect_err "needs PEs on two nodes"
+}
+
 lone_operations_are_transfers() {
     one_sided "$1" 2 lone
     expect_between transfers "$(traffic 0 RDMA)" 300 300
@@ -87,10 +113,15 @@ check "a host's PEs share out its adapters" over efa devices_are 5 efa_0 efa_1 e
 check "an adapter that fails to open is passed over" over cxi devices_are 2 cxi1 cxi1
 check "an adapter is taken though it is offered last" over opx devices_are 2 hfi1_0 hfi1_1
 check "psm3 on sockets is passed over" over psm3-on-sockets devices_are 2 lo lo
+check "the queues of ofi_rxm are sized for a large job" over large-job passes ofi 2 ordering.c threads
 check "falling back to sockets gives one warning" over no-admission falls_back_with_one_warning
 check "a failure names the provider's own cause" over failing \
     stops ofi 2 ordering.c fence "lost the connection to PE .*: the security group lets nothing through"
 check "auto takes the transport that drives the adapter" auto_takes_the_adapter
+
+check "oshinfo --network checks and measures" network_is_checked uneven 5
+check "oshinfo --network finds wrong data" reordered ucx 9 wrong_data_is_found
+check "oshinfo --network needs two nodes" one_node_is_refused
 
 check "lone puts and gets are RDMA transfers" over efa lone_operations_are_transfers ofi
 check "one-sided: streams still batch" as_adapter ucx 1 streams_still_batch

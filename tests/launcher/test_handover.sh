@@ -49,11 +49,11 @@ first_host_joins_a_job_step() {
     local parameter='[--prtemca][ras_base_launch_orted_on_hn][1]'
     unshare --map-root-user --mount true 2>/dev/null || skip "cannot create user namespaces"
     stand_in
-    SLURM_JOB_ID=7 beside_slingshot --host a,b ./program
+    SLURM_JOB_ID=7 SLURM_NODELIST=a,b beside_slingshot --host a,b ./program
     expect_given "$parameter"
     beside_slingshot --host a,b ./program
     [[ $OUT == *'[./program]' && $OUT != *"$parameter"* ]] || fail "it was set outside Slurm"
-    SLURM_JOB_ID=7 beside_slingshot --host a,b --prtemca ras_base_launch_orted_on_hn 0 ./program
+    SLURM_JOB_ID=7 SLURM_NODELIST=a,b beside_slingshot --host a,b --prtemca ras_base_launch_orted_on_hn 0 ./program
     [[ $OUT == *'[./program]' && $OUT != *"$parameter"* ]] || fail "the user's value was overridden"
 }
 check "under Slurm on Slingshot, the first host gets a daemon too" first_host_joins_a_job_step

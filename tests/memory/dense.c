@@ -84,6 +84,18 @@ static void global(char **arguments)
     expect_huge_everywhere(large_global, sizeof large_global, shmem_my_pe());
 }
 
+/* The block ends in the seventh page of 16 MiB. The first is split among the heap's extents. */
+static void larger_pages(char **arguments)
+{
+    (void)arguments;
+    size_t size = 98 * MIB;
+    char *block = shmem_malloc(size);
+    EXPECT_EQUAL(((char *)shmem_ptr(block, next_pe()) - block) % (16 * (long)MIB), 0);
+    memset(block, 1, size);
+    AWAIT(read_pages(block, size) && mapped_as_huge() >= 80 * MIB);
+    EXPECT_EQUAL(mapped_as_huge(), 80 * MIB);
+}
+
 static void small_blocks(char **arguments)
 {
     (void)arguments;
@@ -278,6 +290,7 @@ int main(int argc, char **argv)
         {"table", table},
         {"filled_by_neighbour", filled_by_neighbour},
         {"global", global},
+        {"larger_pages", larger_pages},
         {"small_blocks", small_blocks},
         {"updates_survive", updates_survive},
         {"guesses_are_bounded", guesses_are_bounded},

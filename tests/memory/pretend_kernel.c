@@ -1,6 +1,7 @@
 /* Linked into a program, this has the library see another system. With OLD_KERNEL: Linux 5.15, with
  * no MADV_COLLAPSE, whose policy for shared memory is to give huge pages on advice. With SWAPPED:
- * one that has swapped out every page. */
+ * one that has swapped out every page. With LARGE_PAGES: one whose transparent huge pages have
+ * 16 MiB, as they have more than 2 MiB wherever small pages are larger than 4 KiB. */
 #undef _FORTIFY_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -27,12 +28,30 @@ int uname(struct utsname *system)
     return (int)result;
 }
 
+#define PRETENDED_FILE "/shmem_enabled"
+static const char pretended[] = "always within_size [advise] never deny force\n";
+#endif
+
+#ifdef LARGE_PAGES
+int madvise(void *start, size_t size, int advice)
+{
+    enum { COLLAPSE = 25, PAGE = 16 << 20 };
+    if (advice != COLLAPSE)
+        return (int)syscall(SYS_madvise, start, size, advice);
+    size_t first = ((size_t)start + PAGE - 1) / PAGE, end = ((size_t)start + size) / PAGE;
+    return first < end ? (int)syscall(SYS_madvise, first * PAGE, (end - first) * PAGE, advice) : 0;
+}
+
+#define PRETENDED_FILE "/hpage_pmd_size"
+static const char pretended[] = "16777216\n";
+#endif
+
+#ifdef PRETENDED_FILE
 int open(const char *path, int flags, ...)
 {
-    static const char policy[] = "always within_size [advise] never deny force\n";
-    if (strstr(path, "/shmem_enabled")) {
-        int fd = memfd_create("policy", MFD_CLOEXEC);
-        return pwrite(fd, policy, sizeof policy - 1, 0) < 0 ? -1 : fd;
+    if (strstr(path, PRETENDED_FILE)) {
+        int fd = memfd_create("pretended", MFD_CLOEXEC);
+        return pwrite(fd, pretended, sizeof pretended - 1, 0) < 0 ? -1 : fd;
     }
     va_list rest;
     va_start(rest, flags);

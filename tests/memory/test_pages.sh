@@ -68,6 +68,11 @@ advises() {
     pretending OLD_KERNEL dense.c only_dense_chunks_are_advised
 }
 
+collapses_larger_pages() {
+    dense 1 limit
+    pretending LARGE_PAGES dense.c larger_pages
+}
+
 moves_on_disk() {
     use_backend file
     passes shm 2 sparse.c reallocation 16 $((3 << 20)) contents
@@ -125,5 +130,6 @@ check "a dense block moves straight to huge pages" dense 1 reallocation_stays_hu
 check "a loop keeps its dense pages until it ends" dense 1 loop_keeps_pages_until_it_ends
 check "an idle PE hardly looks at a large block" dense 1 idle_looking_is_bounded
 check "huge pages can be turned off" with SYMHEAP_HUGE_PAGES=off passes shm 2 dense.c stays_small
+check "huge pages of more than 2 MiB are made whole" collapses_larger_pages
 check "without MADV_COLLAPSE, dense memory is advised" advises
 check "without huge pages, the limit counts the page tables" budget_counts_tables

@@ -83,6 +83,15 @@ oshrun_reaches_hosts() {
     expect_between peers "$(traffic 0 peers)" 2 2
 }
 
+oshinfo_checks_the_network() {
+    printf 'node1 slots=2\nnode2 slots=1\n' >hostfile
+    capture oshrun_on_node1 --hostfile hostfile oshinfo --network
+    expect_status 0
+    expect_out "PEs 0-1 +node1: libfabric tcp;ofi_rxm on net0"
+    expect_out "PE 2 +node2: "
+    expect_out "From PE 0 to PE 2"
+}
+
 # Each PE has a gateway on the 7 other hosts, and meets a few more PEs during init.
 many_pes() {
     local binary hosts
@@ -187,6 +196,7 @@ check "so do 36, placed in turn" \
     on_hosts ucx fences_once node1:18,node2:18 36 $((2 * (2 * 16 + 2))) --map-by node
 check "oshrun --host" on_hosts ucx oshrun_reaches_hosts --host node1:1,node2:2
 check "oshrun --hostfile" on_hosts ucx oshrun_reaches_hosts --hostfile hostfile
+check "oshinfo --network" on_hosts ofi oshinfo_checks_the_network
 check "unlike heap sizes are diagnosed across hosts" on_hosts ucx unlike_heaps_are_diagnosed
 check "unlike programs are diagnosed across hosts" on_hosts ucx unlike_programs_are_diagnosed
 check "ucx: a cut link ends the job, naming the host" on_hosts ucx cut_link_ends_the_job node7

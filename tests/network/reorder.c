@@ -9,6 +9,7 @@
  *   REORDER_NO_KEYS     if set, no memory can be opened to peers
  *   REORDER_NO_BUFFERS  if set, message buffers need registering, and that fails
  *   REORDER_MEDDLE      if set, opening and closing change signals and variables, and start threads
+ *   REORDER_SHORT       if set, RDMA reads leave out their last word
  *   REORDER_CORRUPT     if set, a put's offset is spoiled on the way */
 #include "transports/engine/batch.h"
 
@@ -245,6 +246,8 @@ static enum sh_start_result start(struct sh_endpoint *endpoint, struct sh_work *
         return SH_WORK_BUSY;
     if (corrupts)
         corrupt(work);
+    if (work->kind == SH_WORK_READ && getenv("REORDER_SHORT"))
+        work->size -= sizeof(long);
     uint64_t longest = random_below(endpoint, 8) == 0 ? LONG_DELAY_NS : SHORT_DELAY_NS;
     bool lingers = is_one_sided && work->kind == SH_WORK_WRITE;
     endpoint->held[endpoint->count++] = (struct held){lingers ? linger(endpoint, work) : work,

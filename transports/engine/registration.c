@@ -1,5 +1,6 @@
 #include "transports/engine/registration.h"
 
+#include "base/machine.h"
 #include "transports/engine/state.h"
 
 #include <stdlib.h>
@@ -74,9 +75,13 @@ bool sh_registration_pack_key(struct sh_channel *channel, struct sh_place place,
 bool sh_registration_prepare_staging(struct sh_port *port)
 {
     if (!port->staging) {
-        port->staging = sh_alloc(1, sizeof *port->staging);
-        port->staging->region = sh_network.transport->add_region(
-            port->endpoint, port->staging, sizeof *port->staging, SH_WORK_READ, NULL);
+        /* Pages of its own, since verbs may keep registered ones from forked children. */
+        size_t size = sh_round_up(sizeof *port->staging, sh_page_size());
+        port->staging = aligned_alloc(sh_page_size(), size);
+        if (!port->staging)
+            return false;
+        port->staging->region = sh_network.transport->add_region(port->endpoint, port->staging,
+                                                                 size, SH_WORK_READ, NULL);
     }
     return port->staging->region;
 }

@@ -56,6 +56,8 @@ static void open_transport(const struct sh_job *job)
                "some PEs can only be reached by a network, but no transport works (%s); "
                "install UCX or libfabric, or correct SYMHEAP_TRANSPORT and their settings",
                error.text);
+    if (sh_network.traits.lasting_variable)
+        putenv(sh_network.traits.lasting_variable);
     if (*sh_network.traits.passed_over)
         tell_of_passed_over(job, &sh_network.traits);
     /* Whole multiples of the overhead, so that splitting a put never splits an element. */

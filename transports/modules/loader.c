@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "config.h"
+#include "transports/modules/adapters.h"
 #include "transports/modules/process_state.h"
 
 #include <dlfcn.h>
@@ -113,11 +114,13 @@ static void close_module(const struct sh_transport *transport)
     sh_process_state_restore(kept);
 }
 
-/* UCX does not drive every adapter. But a user who has named its devices has chosen them. */
+/* UCX drives only InfiniBand and RoCE as well as libfabric does. But a user who has named its
+ * devices has chosen them. */
 static bool may_be_bettered(const struct sh_transport_host *host,
                             const struct sh_transport_traits *traits)
 {
-    return host->adapter && !traits->on_adapter && !getenv("UCX_NET_DEVICES") && !getenv("UCX_TLS");
+    bool is_at_home = traits->one_sided && !sh_adapter_is_omni_path(host->adapter);
+    return host->adapter && !is_at_home && !getenv("UCX_NET_DEVICES") && !getenv("UCX_TLS");
 }
 
 const struct sh_transport *sh_transport_open_choice(enum sh_transport_choice choice,

@@ -109,6 +109,9 @@ struct sh_transport_traits {
      * read by the same route finishes only after it has arrived. */
     bool writes_linger;
     char passed_over[200]; /* a better device that failed to open, and why; or empty */
+    /* "NAME=value" of a default that the network library reads anew for each endpoint, and that
+     * therefore stays in the environment; or NULL. It lasts as long as the process. */
+    char *lasting_variable;
 };
 
 struct sh_transport {
@@ -117,7 +120,7 @@ struct sh_transport {
     /* Opens no connection, and listens nowhere except to try an adapter. May be called again after
      * `close`. It may set variables for its network library to read: the library restores the
      * environment and the signals after opening and closing. It must not have the memory functions
-     * patched. */
+     * patched, unless its adapter needs that. */
     bool (*open)(const struct sh_transport_host *host, struct sh_transport_traits *traits,
                  struct sh_error *error);
     void (*close)(void);

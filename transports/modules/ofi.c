@@ -144,7 +144,7 @@ static struct sh_remote_key *unpack_key(struct sh_route *route, const struct sh_
 static int post_receives(struct sh_endpoint *endpoint)
 {
     for (struct receive *receive; (receive = endpoint->unposted);) {
-        ssize_t result = fi_recv(endpoint->handle, receive->bytes, sizeof receive->bytes,
+        ssize_t result = fi_recv(endpoint->handle, receive->bytes, largest_send,
                                  descriptor_of(endpoint->receive_region), FI_ADDR_UNSPEC, receive);
         if (result)
             return result == -FI_EAGAIN ? 0 : (int)result;
@@ -199,8 +199,7 @@ static bool build_endpoint(struct sh_endpoint *e, struct sh_error *error)
            succeeded(error, "fi_ep_bind", fi_ep_bind(e->handle, &e->addresses->fid, 0)) &&
            succeeded(error, "fi_ep_bind",
                      fi_ep_bind(e->handle, &e->completions->fid, FI_TRANSMIT | FI_RECV)) &&
-           succeeded(error, "fi_enable", fi_enable(e->handle)) &&
-           succeeded(error, "fi_recv", start_receiving(e));
+           succeeded(error, "fi_enable", fi_enable(e->handle));
 }
 
 static void free_route(struct sh_route *route)
@@ -258,7 +257,7 @@ static struct sh_endpoint *open_endpoint(struct sh_port *port, void *address, si
     struct sh_endpoint *endpoint = host->alloc(1, sizeof *endpoint);
     endpoint->port = port;
     *address_size = SH_MAX_ADDRESS;
-    if (build_endpoint(endpoint, error) &&
+    if (build_endpoint(endpoint, error) && succeeded(error, "fi_recv", start_receiving(endpoint)) &&
         succeeded(error, "fi_getname", fi_getname(&endpoint->handle->fid, address, address_size)))
         return endpoint;
     close_endpoint(endpoint);
@@ -391,6 +390,7 @@ static bool try_adapter(struct sh_error *reason)
     bool works = build_endpoint(endpoint, reason);
     if (works)
         largest_send = sh_min(largest_send, ask_largest_send(endpoint));
+    works = works && succeeded(reason, "fi_recv", start_receiving(endpoint));
     close_endpoint(endpoint);
     if (works && largest_send < SH_MIN_MESSAGE)
         snprintf(reason->text, sizeof reason->text, "it sends only %zu bytes at a time",
@@ -430,8 +430,10 @@ static bool open_transport(const struct sh_transport_host *library,
         .on_adapter = provider.on_adapter,
         .one_sided = provider.one_sided,
         .writes_linger = provider.writes_linger,
+        .lasting_variable = sh_ofi_lasting_default(info),
     };
-    snprintf(traits->name, sizeof traits->name, "libfabric %s", info->fabric_attr->prov_name);
+    snprintf(traits->name, sizeof traits->name, "libfabric %s",
+             provider.protocol ? provider.protocol : info->fabric_attr->prov_name);
     snprintf(traits->device, sizeof traits->device, "%s", info->domain_attr->name);
     snprintf(traits->passed_over, sizeof traits->passed_over, "%.199s", error->text);
     return true;

@@ -9,8 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define API_VERSION FI_VERSION(1, 9)
-
 enum { MOST_ADAPTERS = 64 };
 
 static bool same(const char *a, const char *b)
@@ -36,12 +34,13 @@ static bool is_loopback(const struct fi_info *offer)
            IN6_IS_ADDR_LOOPBACK(&address->sin6_addr);
 }
 
-/* `device` is "name:port". */
+/* `device` is "name:port". efa's domains are "name-rdm". */
 static bool is_on_device(const struct fi_info *offer, const char *device)
 {
     size_t length = strcspn(device, ":");
-    return strlen(offer->domain_attr->name) == length &&
-           strncmp(offer->domain_attr->name, device, length) == 0;
+    const char *domain = offer->domain_attr->name;
+    return strncmp(domain, device, length) == 0 &&
+           (!domain[length] || same(domain + length, "-rdm"));
 }
 
 /* Higher is better, and 0 is unfit. Among equals, libfabric's own order holds. */
@@ -163,7 +162,9 @@ static struct fi_info *list_offers(void)
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
     hints->domain_attr->mr_mode =
         FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
-    fi_getinfo(API_VERSION, NULL, NULL, 0, hints, &offers);
+    /* Asked for less than 1.18, efa emulates RDMA on some adapters and aborts on others. */
+    uint32_t version = fi_version() < FI_VERSION(1, 18) ? FI_VERSION(1, 9) : FI_VERSION(1, 18);
+    fi_getinfo(version, NULL, NULL, 0, hints, &offers);
     fi_freeinfo(hints);
     return offers;
 }

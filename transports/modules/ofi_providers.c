@@ -1,6 +1,7 @@
 #include "transports/modules/ofi_providers.h"
 
 #include "base/range.h"
+#include "transports/modules/adapters.h"
 
 #include <net/if.h>
 #include <stdio.h>
@@ -8,7 +9,7 @@
 #include <string.h>
 
 /* By the start of the provider's name. A vendor's own comes before verbs, which its adapter may
- * offer too. Only verbs and cxi promise RDMA that needs no CPU at the target. */
+ * offer too. Only some promise RDMA that needs no CPU at the target. */
 static const struct {
     const char *name;
     struct sh_ofi_provider facts;
@@ -61,8 +62,10 @@ struct sh_ofi_provider sh_ofi_provider_of(const struct fi_info *offer,
     struct sh_ofi_provider provider = look_up(offer);
     if (is_provider(offer, "cxi") && fi_version() < FI_VERSION(2, 1))
         provider.descriptor_fires = false;
-    if (is_provider(offer, "efa")) /* the other fabric emulates RDMA where it has to */
-        provider.one_sided = strcmp(offer->fabric_attr->name, "efa-direct") == 0;
+    if (is_provider(offer, "efa") && strcmp(offer->fabric_attr->name, "efa-direct") == 0) {
+        provider.one_sided = provider.writes_linger = true; /* plain efa may emulate RDMA */
+        provider.protocol = "efa-direct";
+    }
     return provider;
 }
 
@@ -73,20 +76,24 @@ static void set_default(const char *variable, size_t value)
     setenv(variable, text, 0);
 }
 
+static char shared_receives[] = "FI_OFI_RXM_USE_SRX=1";
+
 /* The queues of ofi_rxm on verbs. */
 static void size_for_job(size_t npes)
 {
     enum {
         FEW_PES = 64,
         SHARED_RECEIVES = 1024,
-        USUAL_UNIVERSE = 256,   /* the smallest default of any version */
-        LARGEST_UNIVERSE = 2048 /* a completion queue has up to 256 entries for each peer */
+        USUAL_UNIVERSE = 256, /* the smallest default of any version */
+        LARGEST_UNIVERSE =
+            2048 /* more would ask for a longer completion queue than adapters have */
     };
     /* Otherwise each connection has 2 MiB of receive buffers to itself. */
-    if (npes > FEW_PES && !getenv("FI_OFI_RXM_USE_SRX")) {
-        set_default("FI_OFI_RXM_USE_SRX", 1);
+    if (npes > FEW_PES && !getenv("FI_OFI_RXM_USE_SRX"))
+        putenv(shared_receives);
+    const char *shares = getenv("FI_OFI_RXM_USE_SRX");
+    if (shares && strcmp(shares, "1") == 0)
         set_default("FI_OFI_RXM_MSG_RX_SIZE", SHARED_RECEIVES);
-    }
     if (npes > USUAL_UNIVERSE)
         set_default("FI_UNIVERSE_SIZE", sh_min(4 * npes, LARGEST_UNIVERSE));
 }
@@ -97,10 +104,18 @@ void sh_ofi_set_defaults(const struct sh_transport_host *host)
         size_for_job((size_t)host->npes);
     /* On TCP, ofi_rxm would post 4096 buffers of 16 KiB for each endpoint. On verbs it is 128. */
     set_default("FI_OFI_RXM_MSG_RX_SIZE", 128);
-    /* The usual monitor patches mmap and its kin. Without one, no registration is cached. */
-    setenv("FI_MR_CACHE_MONITOR", "disabled", 0);
+    /* The usual monitor patches mmap and its kin. Without one, no registration is cached; but then
+     * opx does not open, and cxi registers the buffer of every message. */
+    if (!sh_adapter_is_slingshot(host->adapter) && !sh_adapter_is_omni_path(host->adapter))
+        setenv("FI_MR_CACHE_MONITOR", "disabled", 0);
     /* With matching in hardware alone, cxi aborts when many PEs send to one at once. */
     setenv("FI_CXI_RX_MATCH_MODE", "hybrid", 0);
     /* Symheap maps its neighbours itself, and efa has no descriptor to sleep on while it does. */
     setenv("FI_EFA_ENABLE_SHM_TRANSFER", "0", 0);
+}
+
+char *sh_ofi_lasting_default(const struct fi_info *offer)
+{
+    bool is_ours = getenv("FI_OFI_RXM_USE_SRX") == strchr(shared_receives, '=') + 1;
+    return is_ours && is_provider(offer, "verbs;ofi_rxm") ? shared_receives : NULL;
 }

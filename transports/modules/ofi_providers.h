@@ -14,6 +14,7 @@ struct sh_ofi_provider {
     bool on_adapter, one_sided, writes_linger; /* as in struct sh_transport_traits */
     bool descriptor_fires;                     /* for traffic that no call has seen yet */
     const char *device_variable;               /* names the interface of one on sockets */
+    const char *protocol;                      /* its name, if the provider speaks several */
 };
 
 struct sh_ofi_provider sh_ofi_provider_of(const struct fi_info *offer,
@@ -21,5 +22,8 @@ struct sh_ofi_provider sh_ofi_provider_of(const struct fi_info *offer,
 
 /* Sets the variables that libfabric reads when it is first called, unless the user has. */
 void sh_ofi_set_defaults(const struct sh_transport_host *host);
+
+/* The traits' `lasting_variable`, of those defaults. */
+char *sh_ofi_lasting_default(const struct fi_info *offer);
 
 #endif

@@ -142,7 +142,8 @@ static struct resources list_resources(void)
     fclose(stream);
     for (char *word = strtok_r(text, " \n", &rest); word; word = strtok_r(NULL, " \n", &rest)) {
         const char *slash = strchr(word, '/');
-        bool connects = slash && (strncmp(word, "rc_", 3) == 0 || strncmp(word, "dc_", 3) == 0);
+        bool connects = slash && (strncmp(word, "rc_", 3) == 0 || strncmp(word, "dc_", 3) == 0) &&
+                        strncmp(word, "rc_gda/", 7) != 0; /* which a GPU drives */
         bool is_srd = strncmp(word, "srd/", 4) == 0;
         if (connects || is_srd)
             add_device(found.adapters, slash + 1);
