@@ -57,15 +57,16 @@ static bool is_stopped(long process)
     return strstr(line, ") T ");
 }
 
-/* One get is all the contact there has been. More puts follow than the target has buffers for. */
+/* Barriers are all the contact there has been. More puts follow than the target has buffers for. */
 static void stopped(void)
 {
     static long process;
     long *block = shmem_malloc(sizeof words);
-    process = getpid();
+    if (me == npes - 1)
+        shmem_long_p(&process, getpid(), 0);
     shmem_barrier_all();
     if (me == 0) {
-        long target = shmem_long_g(&process, npes - 1);
+        long target = process;
         kill((pid_t)target, SIGSTOP);
         while (!is_stopped(target))
             usleep(1000);
