@@ -27,9 +27,10 @@ builds() {
     cp /usr/include/rdma/{fabric.h,fi_*.h} "$WORK/libraries/include/rdma"
     describe libfabric libfabric.so.1 "$WORK/libraries/include"
     describe pmix libpmix.so.2 "$(pkg-config --variable=includedir pmix)"
+    describe hwloc libhwloc.so "$OTHER/include" # its own description requires more than is there
     cd "$OTHER_BUILD"
     PKG_CONFIG_LIBDIR=$WORK/libraries/lib/pkgconfig:$OTHER/lib/pkgconfig "$SOURCE/configure" --quiet \
-        --enable-werror --with-ucx="$OTHER" --with-hwloc="$OTHER" FC=no CFLAGS=-O0 \
+        --enable-werror --with-ucx="$OTHER" FC=no CFLAGS=-O0 \
         CPPFLAGS="--sysroot=$SYSROOT" \
         LDFLAGS="--sysroot=$SYSROOT -B$SYSROOT/usr/lib64 -L$SYSROOT/usr/lib64 -L$SYSROOT/lib64"
     make -s -j "$(nproc)" test-programs >/dev/null
