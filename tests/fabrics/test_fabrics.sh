@@ -105,6 +105,11 @@ data_travels_with_its_flag() {
     expect_between transfers "$(traffic 0 RDMA)" 1 60
 }
 
+quiet_outlasts_another_thread() {
+    capture job mixed 4 "$(program shared_quiet.c -ldl)"
+    expect_quiet_success
+}
+
 for fabric in "${FABRICS[@]}"; do
     check "$fabric: fence, signals and threads" over "$fabric" passes ofi 2 ordering.c fence signals threads
     check "$fabric: a PE that makes no call answers soon" over "$fabric" busy_pe_answers_soon
@@ -128,4 +133,6 @@ check "one-sided: streams still batch" as_adapter ucx 1 streams_still_batch
 check "one-sided: data travels with its flag" as_adapter ucx 2 data_travels_with_its_flag
 check "one-sided: operations on one word keep their order" as_adapter ucx 3 one_sided ucx 2 one-word
 check "one-sided: a finished write is read back" as_adapter ucx 4 passes ucx 3 ordering.c fence quiet signals
+check "one-sided: a quiet completes a put that another thread follows" \
+    as_adapter mixed 6 quiet_outlasts_another_thread
 check "one-sided: sparse memory stays sparse" as_adapter ucx 5 one_sided ucx 2 sparse

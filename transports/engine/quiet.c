@@ -4,6 +4,15 @@
 #include "transports/engine/net.h"
 #include "transports/engine/progress.h"
 #include "transports/engine/rdma.h"
+#include "transports/engine/work.h"
+
+/* A put that stayed held while the quiet waits could become a record by another thread's doing,
+ * and the quiet would not know of that record. */
+static void end_burst(struct sh_port *port)
+{
+    port->lone.burst = (struct sh_burst){0};
+    sh_work_release_held(port);
+}
 
 static void request_ack_on(const struct sh_net_context *context, struct sh_channel *channel)
 {
@@ -51,7 +60,7 @@ void sh_net_quiet(struct sh_net_context *context)
     sh_port_lock(context->port);
     size_t count = context->peer_count;
     context->pushes = 0;
-    context->port->lone.burst = (struct sh_burst){0};
+    end_burst(context->port);
     for (size_t i = 0; i < count; i++)
         request_ack_on(context, context->port->by_pe[context->peers[i]]);
     for (size_t i = 0; i < count; i++)
@@ -71,7 +80,7 @@ void sh_net_quiet_pes(struct sh_net_context *context, const int *pes, size_t cou
         return;
     }
     sh_port_lock(context->port);
-    context->port->lone.burst = (struct sh_burst){0};
+    end_burst(context->port);
     for (size_t i = 0; i < count; i++)
         request_ack_on(context, sh_net_context_carrier(context, pes[i]));
     for (size_t i = 0; i < count; i++) {
