@@ -105,6 +105,12 @@ data_travels_with_its_flag() {
     expect_between transfers "$(traffic 0 RDMA)" 1 60
 }
 
+# Of 100 puts. One that is held until the atomic behind it is no transfer.
+failed_test_sends_put() {
+    one_sided ucx 2 put-and-test
+    expect_between transfers "$(traffic 0 RDMA)" 70 100
+}
+
 quiet_outlasts_another_thread() {
     capture job mixed 4 "$(program shared_quiet.c -ldl)"
     expect_quiet_success
@@ -131,6 +137,7 @@ check "oshinfo --network needs two nodes" one_node_is_refused
 check "lone puts and gets are RDMA transfers" over efa lone_operations_are_transfers ofi
 check "one-sided: streams still batch" as_adapter ucx 1 streams_still_batch
 check "one-sided: data travels with its flag" as_adapter ucx 2 data_travels_with_its_flag
+check "one-sided: a test that fails sends a held put" as_adapter ucx 7 failed_test_sends_put
 check "one-sided: operations on one word keep their order" as_adapter ucx 3 one_sided ucx 2 one-word
 check "one-sided: a finished write is read back" as_adapter ucx 4 passes ucx 3 ordering.c fence quiet signals
 check "one-sided: a quiet completes a put that another thread follows" \

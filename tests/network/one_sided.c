@@ -175,6 +175,18 @@ static void data_and_flag(void)
     }
 }
 
+/* The atomics teach the library to hold the puts, and the tests show that an answer is awaited. */
+static void put_and_test(void)
+{
+    static long answer;
+    for (long stamp = 1; me == 0 && stamp <= ROUNDS; stamp++) {
+        shmem_long_p(words, stamp, npes - 1);
+        EXPECT(!shmem_long_test(&answer, SHMEM_CMP_NE, 0));
+        shmem_long_atomic_inc(&words[1], npes - 1);
+        shmem_quiet();
+    }
+}
+
 static void fenced_stream(void)
 {
     for (long i = 0; me == 0 && i < 200L * ROUNDS; i++) {
@@ -224,6 +236,7 @@ int main(int argc, char **argv)
         {"sleeper", sleeper},
         {"one-word", one_word},
         {"data-and-flag", data_and_flag},
+        {"put-and-test", put_and_test},
         {"fenced-stream", fenced_stream},
         {"sparse", sparse},
     };

@@ -4,7 +4,7 @@
  *
  * That wait would cost a put and its flag two more round trips than their messages take. So once it
  * has happened, puts are held until the next call shows what they are: a record if an operation on
- * the same PE follows, and a transfer if a wait or the timer comes first. */
+ * the same PE follows, and a transfer if a wait, a test or the timer comes first. */
 #include "transports/engine/lone.h"
 
 #include "base/iterations.h"

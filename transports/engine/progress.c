@@ -15,6 +15,7 @@
 #include "transports/engine/flush.h"
 #include "transports/engine/state.h"
 #include "transports/engine/watchdog.h"
+#include "transports/engine/work.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -152,6 +153,8 @@ static void poll_if_free(struct sh_port *port, uint64_t now, bool waiting)
         return;
     if (waiting)
         sh_flush_before_wait(port);
+    else /* the program may be testing for the answer to one */
+        sh_work_release_held(port);
     sh_spinner_dismiss(&port->spinner);
     atomic_store_explicit(&port->has_spinner, false, memory_order_relaxed);
     poll_at(port, now);
