@@ -193,7 +193,9 @@ static bool open_transport(const struct sh_transport_host *library,
     host.adapter = imitated->has_no_adapter ? NULL : imitated->device_prefix;
     if (imitated->npes)
         host.npes = imitated->npes;
-    return imitation_inner_module.open(&host, traits, error);
+    bool opened = imitation_inner_module.open(&host, traits, error);
+    traits->locks_memory &= getenv("IMITATE_LOCKING") != NULL; /* or only root could test */
+    return opened;
 }
 
 static void close_transport(void)

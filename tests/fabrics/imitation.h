@@ -1,6 +1,7 @@
 /* Symheap's libfabric module over a shim, which makes tcp;ofi_rxm on loopback behave as another
  * provider's manual allows. It aborts the process if the module breaks that provider's rules.
- * IMITATE names the fabric, from the table in imitation.c. */
+ * IMITATE names the fabric, from the table in imitation.c. With IMITATE_LOCKING, its
+ * registrations are said to count towards ulimit -l. */
 #ifndef TESTS_FABRICS_IMITATION_H
 #define TESTS_FABRICS_IMITATION_H
 

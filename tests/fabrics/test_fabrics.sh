@@ -89,6 +89,20 @@ lone_operations_are_transfers() {
     expect_between "messages to the target" $(($(traffic 0 batches) + $(traffic 0 replies))) 1 30
 }
 
+# under_low_limit LEAST MOST: the transfers of a root that may lock 8 MiB at most, as in a container.
+under_low_limit() {
+    unshare --map-root-user true 2>/dev/null || skip "cannot create user namespaces"
+    ulimit -l 8192 2>/dev/null || true # then it is lower already
+    SHMEM_DEBUG=1 capture limited unshare --map-root-user oshrun -np 2 "$(program one_sided.c -ldl)" lone
+    expect_status 0
+    expect_between transfers "$(traffic 0 RDMA)" "$1" "$2"
+}
+
+buffers_keep_the_lockable_memory() {
+    under_low_limit 300 300
+    IMITATE_LOCKING=1 under_low_limit 0 0
+}
+
 streams_still_batch() {
     local stream
     for stream in scalar-puts gets; do
@@ -135,6 +149,7 @@ check "oshinfo --network finds wrong data" reordered ucx 9 wrong_data_is_found
 check "oshinfo --network needs two nodes" one_node_is_refused
 
 check "lone puts and gets are RDMA transfers" over efa lone_operations_are_transfers ofi
+check "a low ulimit -l is left to the buffers" over efa buffers_keep_the_lockable_memory
 check "one-sided: streams still batch" as_adapter ucx 1 streams_still_batch
 check "one-sided: data travels with its flag" as_adapter ucx 2 data_travels_with_its_flag
 check "one-sided: a test that fails sends a held put" as_adapter ucx 7 failed_test_sends_put

@@ -4,8 +4,8 @@
 #include "transports/engine/state.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum {
     /* Pinning commits memory. This much may be committed for the sake of lone operations. */
@@ -38,12 +38,21 @@ const struct sh_registration *sh_registration_of(struct sh_port *port, struct sh
     return entry;
 }
 
+/* Only the kernel can tell: a container's root is bound by the limit, whatever capabilities it
+ * seems to have. A mapping with no access takes no memory. */
+static bool may_lock_more_than(size_t limit)
+{
+    size_t size = limit + sh_page_size();
+    void *trial = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, size) == 0;
+}
+
 /* Messages can do without a piece, but not without their buffers. */
 static bool leaves_room_to_lock(size_t bytes)
 {
     struct rlimit limit;
-    return geteuid() == 0 || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
-           limit.rlim_cur >= bytes + LOCKED_FOR_BUFFERS;
+    return !sh_network.traits.locks_memory || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
+           limit.rlim_cur >= bytes + LOCKED_FOR_BUFFERS || may_lock_more_than(limit.rlim_cur);
 }
 
 static bool take_if_cheap(struct sh_port *port, struct sh_piece piece)

@@ -112,6 +112,7 @@ struct sh_transport_traits {
     /* "NAME=value" of a default that the network library reads anew for each endpoint, and that
      * therefore stays in the environment; or NULL. It lasts as long as the process. */
     char *lasting_variable;
+    bool locks_memory; /* what it pins counts towards ulimit -l */
 };
 
 struct sh_transport {

@@ -195,6 +195,7 @@ static bool open_transport(const struct sh_transport_host *library,
         .read_from = rdma ? RDMA_FROM : SIZE_MAX, /* over TCP, UCX emulates RDMA in small pieces */
         .transfer_size = SIZE_MAX,
         .pins = rdma,
+        .locks_memory = rdma,
         .on_adapter = rdma,
         .one_sided = found.has_connections,
         .writes_linger =
