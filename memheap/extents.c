@@ -146,12 +146,21 @@ static const struct sh_range *find_pinned(enum sh_segment segment, struct sh_ran
     return found ? *found : NULL;
 }
 
+/* Making a range huge replaces all of the kernel's huge pages that it touches, which may be larger
+ * than a chunk. The caller holds the lock. */
+static bool shares_page_with_pinned(enum sh_segment segment, struct sh_range range)
+{
+    size_t page = sh_transparent_page_size();
+    return find_pinned(segment, page > SH_HUGE_PAGE ? sh_range_outward(range, page) : range);
+}
+
 void sh_backing_pin(enum sh_segment segment, struct sh_range offsets)
 {
     struct part part = lock_part(segment, offsets);
     if (!find_pinned(segment, offsets)) {
         /* Pinning commits every page anyway, and rules out making them huge later. */
-        if (part.shm->key.size && sh_settings.huge_pages != SH_HUGE_PAGES_OFF)
+        if (part.shm->key.size && sh_settings.huge_pages != SH_HUGE_PAGES_OFF &&
+            !shares_page_with_pinned(segment, offsets))
             sh_shm_make_huge(part.shm, part.offset, part.size);
         struct sh_range *pinned = sh_alloc(1, sizeof *pinned);
         *pinned = offsets;
@@ -190,7 +199,7 @@ bool sh_backing_release(enum sh_segment segment, struct sh_range range)
 bool sh_backing_make_huge(enum sh_segment segment, struct sh_range range)
 {
     struct part part = lock_part(segment, range);
-    return unlock_with(!find_pinned(segment, range) &&
+    return unlock_with(!shares_page_with_pinned(segment, range) &&
                        sh_shm_make_huge(part.shm, part.offset, part.size));
 }
 
@@ -202,7 +211,8 @@ bool sh_backing_can_run_out(enum sh_segment segment, struct sh_range range)
 bool sh_backing_may_become_huge(enum sh_segment segment, struct sh_range range)
 {
     struct part part = lock_part(segment, range);
-    return unlock_with(!find_pinned(segment, range) && sh_shm_may_become_huge(part.shm));
+    return unlock_with(!shares_page_with_pinned(segment, range) &&
+                       sh_shm_may_become_huge(part.shm));
 }
 
 size_t sh_backing_resident(enum sh_segment segment, struct sh_range range)

@@ -96,6 +96,21 @@ static void larger_pages(char **arguments)
     EXPECT_EQUAL(mapped_as_huge(), 80 * MIB);
 }
 
+/* Between nodes, the put pins the first 2 MiB of a fixed heap. */
+static void larger_page_with_a_pinned_part(char **arguments)
+{
+    (void)arguments;
+    size_t size = 64 * MIB;
+    char *block = shmem_malloc(size);
+    shmem_char_p(block, 1, next_pe());
+    shmem_barrier_all();
+    for (size_t filled = 32 * MIB; filled <= size; filled += 16 * MIB) {
+        memset(block, 1, filled);
+        AWAIT(read_pages(block, filled) && mapped_as_huge() >= filled - 16 * MIB);
+        EXPECT_EQUAL(mapped_as_huge(), filled - 16 * MIB);
+    }
+}
+
 static void small_blocks(char **arguments)
 {
     (void)arguments;
@@ -291,6 +306,7 @@ int main(int argc, char **argv)
         {"filled_by_neighbour", filled_by_neighbour},
         {"global", global},
         {"larger_pages", larger_pages},
+        {"larger_page_with_a_pinned_part", larger_page_with_a_pinned_part},
         {"small_blocks", small_blocks},
         {"updates_survive", updates_survive},
         {"guesses_are_bounded", guesses_are_bounded},

@@ -3,6 +3,8 @@
 source "$SOURCE/tests/memory/common.sh"
 # shellcheck source=tests/backends/common.sh
 source "$SOURCE/tests/backends/common.sh"
+# shellcheck source=tests/network/common.sh
+source "$SOURCE/tests/network/common.sh"
 
 # Whether a first touch here brings a huge page.
 starts_huge() {
@@ -73,6 +75,12 @@ collapses_larger_pages() {
     pretending LARGE_PAGES dense.c larger_pages
 }
 
+spares_pinned_larger_pages() {
+    dense 1 limit
+    use_reordering ucx 1
+    REORDER_ONE_SIDED=1 SHMEM_SYMMETRIC_SIZE=72M pretending LARGE_PAGES dense.c larger_page_with_a_pinned_part
+}
+
 moves_on_disk() {
     use_backend file
     passes shm 2 sparse.c reallocation 16 $((3 << 20)) contents
@@ -131,5 +139,6 @@ check "a loop keeps its dense pages until it ends" dense 1 loop_keeps_pages_unti
 check "an idle PE hardly looks at a large block" dense 1 idle_looking_is_bounded
 check "huge pages can be turned off" with SYMHEAP_HUGE_PAGES=off passes shm 2 dense.c stays_small
 check "huge pages of more than 2 MiB are made whole" collapses_larger_pages
+check "such a page is left alone if part of it is pinned" spares_pinned_larger_pages
 check "without MADV_COLLAPSE, dense memory is advised" advises
 check "without huge pages, the limit counts the page tables" budget_counts_tables
