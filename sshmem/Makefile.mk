@@ -2,7 +2,7 @@ noinst_LTLIBRARIES += sshmem/libsshmem.la
 sshmem_libsshmem_la_CPPFLAGS = $(AM_CPPFLAGS) $(VERBS_CFLAGS)
 sshmem_libsshmem_la_SOURCES = \
 	sshmem/sshmem.c sshmem/sshmem.h sshmem/backend.h \
-	sshmem/library.c sshmem/mapping.c sshmem/pages.c sshmem/touched.c \
+	sshmem/huge.c sshmem/library.c sshmem/mapping.c sshmem/pages.c sshmem/touched.c \
 	sshmem/file.c sshmem/mmap.c sshmem/posix.c sshmem/sysv.c sshmem/verbs.c sshmem/xpmem.c
 
 if HAVE_CMOCKA

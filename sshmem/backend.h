@@ -4,6 +4,15 @@
 
 #include "sshmem/sshmem.h"
 
+#include <sys/mman.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14 */
+#endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1 */
+#endif
+
 /* `shm` arrives with its base, its key, its back end and fd -1. What a failed call leaves in `fd`
  * is closed, and the range reserved again, by the caller. */
 struct sh_backend {
@@ -55,6 +64,9 @@ enum sh_huge_policy sh_shared_huge_policy(void);
 
 /* Whether it does so promptly for dense memory. */
 bool sh_shared_memory_turns_huge(void);
+
+/* Whether MADV_HUGEPAGE is the only way to huge pages for the extent. */
+bool sh_relies_on_advice(const struct sh_shm *shm);
 
 /* mapping.c */
 

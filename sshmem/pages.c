@@ -1,4 +1,4 @@
-/* The pages of an extent: securing them, giving them back, and making them huge. */
+/* The pages of an extent: securing them, giving them back, and what the kernel offers. */
 #include "sshmem/backend.h"
 
 #include "base/machine.h"
@@ -14,13 +14,6 @@
 #include <sys/prctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23 /* Linux 5.14 */
-#endif
-#ifndef MADV_COLLAPSE
-#define MADV_COLLAPSE 25 /* Linux 6.1 */
-#endif
 
 #define POOL_DIRECTORY "/sys/kernel/mm/hugepages/hugepages-2048kB/"
 #define POLICY_FILE "/sys/kernel/mm/transparent_hugepage/shmem_enabled"
@@ -102,7 +95,7 @@ static bool can_collapse(void)
 }
 
 /* Advice is the last resort, because it stays with the addresses, whatever block comes next. */
-static bool relies_on_advice(const struct sh_shm *shm)
+bool sh_relies_on_advice(const struct sh_shm *shm)
 {
     return !can_collapse() &&
            (shm->backend->anonymous || sh_shared_huge_policy() == SH_HUGE_POLICY_ADVISE);
@@ -196,53 +189,10 @@ bool sh_shm_release(struct sh_shm *shm, size_t offset, size_t size)
     if (shm->pinned || could_not_secure_again)
         return false;
     struct range range = pages_within(shm->base + offset, size, shm->key.page_size);
-    if (relies_on_advice(shm))
+    if (sh_relies_on_advice(shm))
         madvise(range.start, range.size, MADV_NOHUGEPAGE);
     int advice = shm->backend->anonymous ? MADV_DONTNEED : MADV_REMOVE;
     return madvise(range.start, range.size, advice) == 0;
-}
-
-static bool collapse(struct range range)
-{
-    /* The kernel passes over a huge page's worth that has no page at all. */
-    for (size_t done = 0; done < range.size; done += SH_HUGE_PAGE) {
-        if (madvise(range.start + done, sh_page_size(), MADV_POPULATE_WRITE) != 0)
-            return false;
-    }
-    /* EAGAIN means that a page was busy. The next pass skips what is already huge. */
-    for (int pass = 0; pass < 3; pass++) {
-        if (madvise(range.start, range.size, MADV_COLLAPSE) == 0)
-            return true;
-        if (errno != EAGAIN)
-            break;
-    }
-    return false;
-}
-
-static bool is_mostly_resident(const struct sh_shm *shm, size_t offset, size_t size)
-{
-    size_t resident = 0;
-    for (size_t done = 0; done < size; done += SH_HUGE_PAGE)
-        resident += sh_shm_resident(shm, offset + done, SH_HUGE_PAGE);
-    return resident > size / 2;
-}
-
-/* Where the kernel's huge page is larger than ours, a range only proposes those that it touches.
- * Each needs the same alignment in the extent as in the address space. */
-static bool collapse_larger_pages(const struct sh_shm *shm, struct range range)
-{
-    size_t page = sh_transparent_page_size();
-    if ((uintptr_t)shm->base % page)
-        return true;
-    range = pages_around(range.start, range.size, page);
-    size_t start = (size_t)(range.start - shm->base);
-    size_t end = sh_min(start + range.size, sh_round_down(shm->key.size, page));
-    for (size_t offset = start; offset < end; offset += page) {
-        if (is_mostly_resident(shm, offset, page) &&
-            !collapse((struct range){shm->base + offset, page}))
-            return false;
-    }
-    return true;
 }
 
 bool sh_is_on_disk(const struct sh_shm *shm)
@@ -257,7 +207,7 @@ bool sh_shm_may_become_huge(const struct sh_shm *shm)
     /* On a disk, committing a page also has it written out. */
     if (sh_is_pooled(shm) || shm->pinned || sh_is_on_disk(shm))
         return false;
-    return relies_on_advice(shm) ||
+    return sh_relies_on_advice(shm) ||
            (can_collapse() &&
             (shm->backend->anonymous || sh_shared_huge_policy() != SH_HUGE_POLICY_DENY));
 }
@@ -266,23 +216,4 @@ bool sh_shared_memory_turns_huge(void)
 {
     enum sh_huge_policy policy = sh_shared_huge_policy();
     return policy == SH_HUGE_POLICY_ALWAYS || (policy != SH_HUGE_POLICY_DENY && can_collapse());
-}
-
-bool sh_shm_make_huge(struct sh_shm *shm, size_t offset, size_t size)
-{
-    struct range range = pages_within(shm->base + offset, size, SH_HUGE_PAGE);
-    if (sh_is_pooled(shm) || range.size == 0)
-        return true;
-    if (!sh_shm_may_become_huge(shm))
-        return false;
-    /* The first touch then brings a huge page, and khugepaged joins what was touched before. */
-    if (relies_on_advice(shm))
-        return madvise(range.start, range.size, MADV_HUGEPAGE) == 0;
-    if (sh_transparent_page_size() == SH_HUGE_PAGE ? collapse(range)
-                                                   : collapse_larger_pages(shm, range))
-        return true;
-    static atomic_flag told = ATOMIC_FLAG_INIT;
-    if (!atomic_flag_test_and_set(&told))
-        sh_debug("some memory stays on small pages for now: MADV_COLLAPSE failed: %m");
-    return false;
 }
