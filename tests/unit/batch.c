@@ -194,7 +194,8 @@ static uint64_t random_number(void)
 /* A record whose length matches its kind and sizes, so that the next one is reached too. */
 static size_t random_record(uint64_t *words, size_t room)
 {
-    static const size_t lengths[SH_RECORD_KIND_COUNT + 1] = {2, 2, 3, 2, 2, 4, 4, 1, 1, 1, 1};
+    static const size_t lengths[] = {2, 2, 3, 2, 2, 4, 4, 1, 1, 1, 1, 1, 1, 1};
+    _Static_assert(sizeof lengths / sizeof *lengths == SH_RECORD_KIND_COUNT + 1, "one a kind");
     enum sh_record_kind kind = random_below(SH_RECORD_KIND_COUNT + 1);
     struct sh_place place = {random_below(SH_SEGMENT_COUNT + 1), random_number()};
     words[0] = sh_record_word_head(kind, place, random_below(SH_ATOMIC_OP_COUNT + 1),
