@@ -89,6 +89,20 @@ lone_operations_are_transfers() {
     expect_between "messages to the target" $(($(traffic 0 batches) + $(traffic 0 replies))) 1 30
 }
 
+# under_low_limit LEAST MOST: the transfers of a root that may lock 8 MiB at most, as in a container.
+under_low_limit() {
+    unshare --map-root-user true 2>/dev/null || skip "cannot create user namespaces"
+    ulimit -l 8192 2>/dev/null || true # then it is lower already
+    SHMEM_DEBUG=1 capture limited unshare --map-root-user oshrun -np 2 "$(program one_sided.c -ldl)" lone
+    expect_status 0
+    expect_between transfers "$(traffic 0 RDMA)" "$1" "$2"
+}
+
+buffers_keep_the_lockable_memory() {
+    under_low_limit 300 300
+    IMITATE_LOCKING=1 under_low_limit 0 0
+}
+
 streams_still_batch() {
     local stream
     for stream in scalar-puts gets; do
@@ -103,6 +117,17 @@ streams_still_batch() {
 data_travels_with_its_flag() {
     one_sided ucx 2 data-and-flag
     expect_between transfers "$(traffic 0 RDMA)" 1 60
+}
+
+# Of 100 puts. One that is held until the atomic behind it is no transfer.
+failed_test_sends_put() {
+    one_sided ucx 2 put-and-test
+    expect_between transfers "$(traffic 0 RDMA)" 70 100
+}
+
+quiet_outlasts_another_thread() {
+    capture job mixed 4 "$(program shared_quiet.c -ldl)"
+    expect_quiet_success
 }
 
 for fabric in "${FABRICS[@]}"; do
@@ -124,8 +149,12 @@ check "oshinfo --network finds wrong data" reordered ucx 9 wrong_data_is_found
 check "oshinfo --network needs two nodes" one_node_is_refused
 
 check "lone puts and gets are RDMA transfers" over efa lone_operations_are_transfers ofi
+check "a low ulimit -l is left to the buffers" over efa buffers_keep_the_lockable_memory
 check "one-sided: streams still batch" as_adapter ucx 1 streams_still_batch
 check "one-sided: data travels with its flag" as_adapter ucx 2 data_travels_with_its_flag
+check "one-sided: a test that fails sends a held put" as_adapter ucx 7 failed_test_sends_put
 check "one-sided: operations on one word keep their order" as_adapter ucx 3 one_sided ucx 2 one-word
 check "one-sided: a finished write is read back" as_adapter ucx 4 passes ucx 3 ordering.c fence quiet signals
+check "one-sided: a quiet completes a put that another thread follows" \
+    as_adapter mixed 6 quiet_outlasts_another_thread
 check "one-sided: sparse memory stays sparse" as_adapter ucx 5 one_sided ucx 2 sparse
