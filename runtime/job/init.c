@@ -106,8 +106,10 @@ static void settle_reachability(const char *routine)
     if (anywhere && !sh_state.networked)
         start_network();
     sh_teams_settle_reachability();
-    if (sh_state.networked)
-        sh_start_gateways(routine, anywhere);
+    if (!sh_state.networked)
+        return;
+    sh_start_gateways(routine, anywhere);
+    sh_net_fetch_first_keys(sh_default_context.net);
 }
 
 static void start(const char *routine, bool is_profiled)

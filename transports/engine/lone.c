@@ -78,13 +78,29 @@ static void ask_for_first_pieces(struct sh_net_context *context, struct sh_chann
     }
 }
 
+static bool leads_to_owner(const struct sh_channel *channel)
+{
+    return channel && channel->remote_port == 0 && channel->route;
+}
+
+void sh_net_fetch_first_keys(struct sh_net_context *context)
+{
+    if (!context->may_go_alone)
+        return;
+    sh_port_lock(context->port);
+    for (int pe = 0; pe < sh_network.job->npes; pe++)
+        if (leads_to_owner(context->port->by_pe[pe]))
+            ask_for_first_pieces(context, context->port->by_pe[pe]);
+    sh_port_unlock(context->port);
+}
+
 /* A burst asks once at most, so that the start of a stream does not contact its targets one by one.
  * The waits here do not end the burst. */
 static struct sh_key *find_key(struct sh_net_context *context, int pe, struct sh_place place)
 {
     struct sh_port *port = context->port;
     struct sh_channel *channel = port->by_pe[pe];
-    bool is_connected = channel && channel->remote_port == 0 && channel->route;
+    bool is_connected = leads_to_owner(channel);
     struct sh_key *key = is_connected ? sh_key_known(channel, place) : NULL;
     if (key && (key->remote || ++key->refusals < ASK_AGAIN_AFTER))
         return key;

@@ -28,6 +28,10 @@ void sh_net_start(const struct sh_job *job);
  * word of the control segment, for the network's own use. */
 void sh_net_use_gateways(const int *node_of, struct sh_place pulse);
 
+/* Once every PE has its heap and globals. Those that the collectives have contacted can then be
+ * reached by lone operations with no message first. */
+void sh_net_fetch_first_keys(struct sh_net_context *context);
+
 const struct sh_transport_traits *sh_net_traits(void);
 
 /* Collective. Every context is destroyed, and every PE has stopped issuing operations. */
