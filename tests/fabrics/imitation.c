@@ -175,7 +175,9 @@ uint32_t __wrap_fi_version(void)
     return imitated->version ? imitated->version : __real_fi_version();
 }
 
-/* The module. The build renames the real one, in module.h too, to imitation_inner_module. */
+/* The module. */
+
+extern const struct sh_transport imitation_inner_module; /* the real one, which the build renames */
 
 static bool open_transport(const struct sh_transport_host *library,
                            struct sh_transport_traits *traits, struct sh_error *error)

@@ -32,7 +32,7 @@ builds() {
     PKG_CONFIG_LIBDIR=$WORK/libraries/lib/pkgconfig:$OTHER/lib/pkgconfig "$SOURCE/configure" --quiet \
         --with-ucx="$OTHER" FC=no CFLAGS="-O0 -Werror=implicit-function-declaration" \
         CPPFLAGS="--sysroot=$SYSROOT" \
-        LDFLAGS="-Wl,-rpath-link,$OTHER/lib:$SYSROOT/lib64 --sysroot=$SYSROOT -B$SYSROOT/usr/lib64 -L$SYSROOT/usr/lib64 -L$SYSROOT/lib64"
+        LDFLAGS="-Wl,-rpath-link,$OTHER/lib:$SYSROOT/lib64 --sysroot=$SYSROOT -B$SYSROOT/usr/lib64 -L$SYSROOT/usr/lib64 -L$SYSROOT/lib64 -L$OTHER/lib"
     make -s -j "$(nproc)" test-programs &>make.log || fail "$(grep -B2 -A2 -E "error|undefined" make.log)"
     newest=$(find stage/ -type f -exec objdump -T {} + 2>/dev/null | grep -o 'GLIBC_2[0-9.]*' | sort -uV | tail -n 1)
     [[ $(printf '%s\n' "$newest" GLIBC_2.28 | sort -V | tail -n 1) == GLIBC_2.28 && -n $newest ]] ||
