@@ -13,14 +13,14 @@
 static int own_pe = -1;
 static bool debugging;
 static struct sh_fatal_hooks fatal_hooks;
-static const char *(*find_site)(const char *routine);
+static sh_site_finder *find_site;
 
 void sh_diag_set_fatal_hooks(struct sh_fatal_hooks hooks)
 {
     fatal_hooks = hooks;
 }
 
-void sh_diag_set_site_finder(const char *(*find)(const char *routine))
+void sh_diag_set_site_finder(sh_site_finder *find)
 {
     find_site = find;
 }
@@ -36,14 +36,14 @@ void sh_diag_set_debug(bool on)
 }
 
 /* One write, so that lines of different PEs and threads never mix. */
-static void print_line(const char *kind, const char *routine, const char *site, const char *format,
-                       va_list arguments)
+static void print_line(const char *kind, const char *routine, struct sh_origin origin,
+                       const char *format, va_list arguments)
 {
     int saved_errno = errno;
     char text[1400];
     vsnprintf(text, sizeof text, format, arguments);
-    if (site)
-        snprintf(text + strlen(text), sizeof text - strlen(text), " (called at %s)", site);
+    if (origin.site)
+        snprintf(text + strlen(text), sizeof text - strlen(text), " (called at %s)", origin.site);
     for (char *c = text; *c; c++) {
         if ((unsigned char)*c < ' ') /* from a quoted value; it must not drive the terminal */
             *c = '?';
@@ -51,9 +51,9 @@ static void print_line(const char *kind, const char *routine, const char *site, 
     char pe[24] = "";
     if (own_pe >= 0)
         snprintf(pe, sizeof pe, "PE %d: ", own_pe);
-    char line[sizeof text + 200];
-    snprintf(line, sizeof line, "symheap: %s%.20s%.100s%s%s\n", pe, kind, routine ? routine : "",
-             routine ? ": " : "", text);
+    char line[sizeof text + 200 + SH_MOST_LINES];
+    snprintf(line, sizeof line, "symheap: %s%.20s%.100s%s%s\n%s", pe, kind, routine ? routine : "",
+             routine ? ": " : "", text, origin.lines ? origin.lines : "");
     while (write(STDERR_FILENO, line, strlen(line)) < 0 && errno == EINTR) {
     }
     errno = saved_errno;
@@ -70,7 +70,8 @@ bool sh_fail(struct sh_error *error, const char *format, ...)
     return false;
 }
 
-static _Noreturn void report_and_exit(const char *routine, const char *format, va_list arguments)
+static _Noreturn void report_and_exit(const char *routine, const char *lines, const char *format,
+                                      va_list arguments)
 {
     static atomic_flag dying = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&dying)) {
@@ -82,9 +83,10 @@ static _Noreturn void report_and_exit(const char *routine, const char *format, v
         fflush(stdout);
         funlockfile(stdout);
     }
-    const char *site = routine && find_site ? find_site(routine) : NULL;
+    struct sh_origin origin =
+        routine && find_site ? find_site(routine) : (struct sh_origin){.lines = lines};
     errno = cause;
-    print_line("", routine, site, format, arguments);
+    print_line("", routine, origin, format, arguments);
     if (fatal_hooks.after_message)
         fatal_hooks.after_message();
     _exit(EXIT_FAILURE);
@@ -96,7 +98,16 @@ void sh_die(const char *routine, const char *format, ...)
         fatal_hooks.before_message();
     va_list arguments;
     va_start(arguments, format);
-    report_and_exit(routine, format, arguments);
+    report_and_exit(routine, NULL, format, arguments);
+}
+
+void sh_die_with_lines(const char *lines, const char *format, ...)
+{
+    if (fatal_hooks.before_message)
+        fatal_hooks.before_message();
+    va_list arguments;
+    va_start(arguments, format);
+    report_and_exit(NULL, lines, format, arguments);
 }
 
 /* With no routine, and so no search for its site, which would take a lock. */
@@ -104,14 +115,14 @@ SH_PRINTF(1) static _Noreturn void die_under_any_lock(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    report_and_exit(NULL, format, arguments);
+    report_and_exit(NULL, NULL, format, arguments);
 }
 
 void sh_die_at_once(const char *routine, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_line("", routine, NULL, format, arguments);
+    print_line("", routine, (struct sh_origin){0}, format, arguments);
     va_end(arguments);
     _exit(EXIT_FAILURE);
 }
@@ -120,7 +131,7 @@ void sh_warn(const char *routine, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_line("warning: ", routine, NULL, format, arguments);
+    print_line("warning: ", routine, (struct sh_origin){0}, format, arguments);
     va_end(arguments);
 }
 
@@ -130,7 +141,7 @@ void sh_debug(const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    print_line("debug: ", NULL, NULL, format, arguments);
+    print_line("debug: ", NULL, (struct sh_origin){0}, format, arguments);
     va_end(arguments);
 }
 

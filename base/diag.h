@@ -19,6 +19,10 @@ bool sh_fail(struct sh_error *error, const char *format, ...) SH_PRINTF(2);
 /* Ends the whole job with status 1. Any thread may call it, with no lock held: see upcalls.h. */
 _Noreturn void sh_die(const char *routine, const char *format, ...) SH_PRINTF(2)
     __attribute__((cold));
+
+/* `lines`, of up to SH_MOST_LINES bytes, follow the message as they are. */
+enum { SH_MOST_LINES = 2000 };
+_Noreturn void sh_die_with_lines(const char *lines, const char *format, ...) SH_PRINTF(2);
 /* Ends this PE with status 1, and leaves the rest to the launcher. For a handler of faults. */
 _Noreturn void sh_die_at_once(const char *routine, const char *format, ...) SH_PRINTF(2)
     __attribute__((cold));

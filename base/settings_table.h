@@ -38,10 +38,16 @@
       "The stack of each iteration of shmemx_forall.") \
     X(check, "SYMHEAP_CHECK", SWITCH, "off", "", \
       "Stop at the first misuse of the interface (oshrun --check).") \
+    X(check_races, "SYMHEAP_CHECK_RACES", SWITCH, "off", "", \
+      "Stop at the first two accesses that nothing orders (oshrun --check-races).") \
+    X(keep_going, "SYMHEAP_KEEP_GOING", SWITCH, "off", "", \
+      "Have those two checks report each distinct finding and go on (oshrun --keep-going).") \
     X(hang_timeout, "SYMHEAP_HANG_TIMEOUT", SECONDS, "0", "", \
-      "Report where every PE is, and stop, when one is blocked this long (oshrun --hang-timeout).") \
+      "Report where every PE is, and stop, when one is blocked or polls in vain this long (oshrun --hang-timeout).") \
     X(profile, "SYMHEAP_PROFILE", TEXT, "", "", \
       "Write a profile to this HTML file (oshrun --profile).") \
+    X(timeline, "SYMHEAP_TIMELINE", SWITCH, "off", "", \
+      "Write a timeline for Perfetto beside the profile (oshrun --timeline).") \
     X(cc, "SYMHEAP_CC", TEXT, "", "", \
       "The C compiler that oshcc runs. Unset, the one that built Symheap.") \
     X(cxx, "SYMHEAP_CXX", TEXT, "", "", \

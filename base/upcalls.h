@@ -35,8 +35,12 @@ struct sh_fatal_hooks {
 };
 void sh_diag_set_fatal_hooks(struct sh_fatal_hooks hooks);
 
-/* `find` says where this thread's program called `routine`, for sh_die to add. NULL if unknown. It
+/* `find` says where this thread's program called `routine`, for sh_die to add. It
  * reads debug information under a lock of the tools', and does not communicate. */
-void sh_diag_set_site_finder(const char *(*find)(const char *routine));
+struct sh_origin {
+    const char *site, *lines; /* either is NULL if unknown */
+};
+typedef struct sh_origin sh_site_finder(const char *routine);
+void sh_diag_set_site_finder(sh_site_finder *find);
 
 #endif

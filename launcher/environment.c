@@ -70,18 +70,24 @@ char *environment_setting(const struct words *environment, const char *name)
 }
 
 /* A bad value turns nothing on, and is for the PEs to report. */
+static bool is_on(const struct words *environment, const char *name)
+{
+    char *value = environment_setting(environment, name);
+    bool on = false;
+    bool is_read = sh_settings_read_switch(value, &on);
+    free(value);
+    return is_read && on;
+}
+
 bool environment_asks_for_tools(const struct words *environment)
 {
-    char *check = environment_setting(environment, "SYMHEAP_CHECK");
     char *timeout = environment_setting(environment, "SYMHEAP_HANG_TIMEOUT");
     char *profile = environment_setting(environment, "SYMHEAP_PROFILE");
-    bool on;
     double seconds;
-    bool asks = (sh_settings_read_switch(check, &on) && on) ||
+    bool asks = is_on(environment, "SYMHEAP_CHECK") || is_on(environment, "SYMHEAP_CHECK_RACES") ||
                 (sh_settings_read_seconds(timeout, &seconds) && seconds > 0) || *profile;
     free(profile);
     free(timeout);
-    free(check);
     return asks;
 }
 
@@ -100,7 +106,9 @@ static void extend(struct words *environment, const char *name, const char *firs
 
 static void preload_tools(struct words *environment)
 {
-    static const char name[] = SH_BIN_TO_PKGLIB "/libshmem-tools.so";
+    const char *name = is_on(environment, "SYMHEAP_CHECK_RACES")
+                           ? SH_BIN_TO_PKGLIB "/libshmem-races.so"
+                           : SH_BIN_TO_PKGLIB "/libshmem-tools.so";
     char *library = installed_file(name);
     if (!library)
         quit(EXIT_FAILURE, "cannot find %s from oshrun's directory; install Symheap again", name);
@@ -140,7 +148,7 @@ static void set_profile(struct words *environment, const char *origin, const cha
     if (!folder || access(folder, W_OK) != 0)
         quit(STATUS_USAGE, "%s '%s': cannot write in its directory: %m", origin, file);
     struct sh_error error;
-    if (!sh_profile_may_replace(file, &error))
+    if (!sh_profile_may_replace(file, is_on(environment, "SYMHEAP_TIMELINE"), &error))
         quit(STATUS_USAGE, "%s: %s", origin, error.text);
     char *path = format_text("%s/%s", folder, basename(for_name));
     set(environment, "SYMHEAP_PROFILE", path);
@@ -162,6 +170,16 @@ struct words environment_of_job(const struct options *options)
     suppress_foreign_leaks(&environment);
     if (options->check)
         set(&environment, "SYMHEAP_CHECK", "on");
+    if (options->check_races)
+        set(&environment, "SYMHEAP_CHECK_RACES", "on");
+    if (options->keep_going && !is_on(&environment, "SYMHEAP_CHECK") &&
+        !is_on(&environment, "SYMHEAP_CHECK_RACES"))
+        quit(STATUS_USAGE,
+             "--keep-going has no findings to go on from; add --check or --check-races");
+    if (options->keep_going)
+        set(&environment, "SYMHEAP_KEEP_GOING", "on");
+    if (options->timeline)
+        set(&environment, "SYMHEAP_TIMELINE", "on");
     if (options->hang_timeout)
         set(&environment, "SYMHEAP_HANG_TIMEOUT", options->hang_timeout);
     char *profile = environment_setting(&environment, "SYMHEAP_PROFILE");
@@ -169,6 +187,8 @@ struct words environment_of_job(const struct options *options)
         set_profile(&environment, "--profile", options->profile);
     else if (*profile)
         set_profile(&environment, "SYMHEAP_PROFILE", profile);
+    else if (options->timeline)
+        quit(STATUS_USAGE, "--timeline is part of a profile; add --profile FILE.html");
     free(profile);
     if (environment_asks_for_tools(&environment))
         preload_tools(&environment);

@@ -221,6 +221,24 @@ static void take_check(struct options *options, char **values)
     options->check = true;
 }
 
+static void take_check_races(struct options *options, char **values)
+{
+    (void)values;
+    options->check_races = true;
+}
+
+static void take_keep_going(struct options *options, char **values)
+{
+    (void)values;
+    options->keep_going = true;
+}
+
+static void take_timeline(struct options *options, char **values)
+{
+    (void)values;
+    options->timeline = true;
+}
+
 static void take_hang_timeout(struct options *options, char **values)
 {
     double seconds;
@@ -309,6 +327,9 @@ static const struct option_kind {
     {"prtemca", 2, take_prte_parameter, PLAIN},
     {"mca", 2, take_mpi_parameter, PLAIN},
     {"check", 0, take_check, PLAIN},
+    {"check-races", 0, take_check_races, PLAIN},
+    {"keep-going", 0, take_keep_going, PLAIN},
+    {"timeline", 0, take_timeline, PLAIN},
     {"hang-timeout", 1, take_hang_timeout, PLAIN},
     {"profile", 1, take_profile, PLAIN},
     {"show", 0, take_show, PLAIN},

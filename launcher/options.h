@@ -27,7 +27,7 @@ struct options {
     struct output_style output;
     const char *timeout; /* as given; NULL for none */
     double timeout_seconds;
-    bool check;
+    bool check, check_races, keep_going, timeline;
     const char *hang_timeout;
     const char *profile;
     bool show;

@@ -17,6 +17,7 @@ static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
 /* The same contexts by address, to vet a handle without reading what may have been freed. */
 static void *live_contexts;
 static atomic_int batch_sessions;
+static bool share_one_stream;
 
 static int compare_addresses(const void *left, const void *right)
 {
@@ -28,6 +29,11 @@ void sh_contexts_start(void)
     struct sh_pe_set world = {.start = 0, .stride = 1, .size = sh_state.job.npes};
     sh_default_context = (struct sh_context){.members = world, .team = SHMEM_TEAM_WORLD};
     sh_runtime_context = (struct sh_context){.members = world, .team = SHMEM_TEAM_WORLD};
+}
+
+void sh_contexts_share_one_stream(void)
+{
+    share_one_stream = true;
 }
 
 void sh_contexts_join_network(void)
@@ -57,7 +63,9 @@ struct sh_context *sh_context_create(shmem_team_t team, const struct sh_pe_set *
         context->next->previous = context;
     sh_default_context.next = context;
     pthread_mutex_unlock(&list_mutex);
-    if (sh_state.networked)
+    if (share_one_stream)
+        context->net = sh_default_context.net;
+    else if (sh_state.networked)
         context->net = sh_net_context_create(options & SHMEM_CTX_PRIVATE);
     return context;
 }
@@ -75,7 +83,7 @@ static void release_resources(struct sh_context *context)
 {
     sh_context_stop_session(context);
     sh_quiet(context);
-    if (context->net)
+    if (context->net && (context == &sh_default_context || context->net != sh_default_context.net))
         sh_net_context_destroy(context->net);
     free(context->queue);
     *context = (struct sh_context){0};

@@ -43,6 +43,8 @@ SH_INLINE struct sh_context *sh_context_of(shmem_ctx_t handle)
 }
 
 void sh_contexts_start(void);
+/* From now on, the program's contexts use the default one's network side. */
+void sh_contexts_share_one_stream(void);
 /* Gives the two built-in contexts their network side. */
 void sh_contexts_join_network(void);
 /* Completes the traffic of every context. */

@@ -17,7 +17,8 @@ from pathlib import Path
 LAYERS = [
     ["launcher", "tools/network"],
     ["tools/wrap"],
-    ["tools/check", "tools/hang", "tools/profile"],
+    ["tools/threading", "tools/instrument"],
+    ["tools/check", "tools/hang", "tools/profile", "tools/race"],
     ["tools/record"],
     ["runtime/fortran"],
     ["runtime/api"],

@@ -16,9 +16,16 @@ static size_t whole_pages(size_t bytes)
     return sh_round_up(bytes, sh_page_size());
 }
 
+static size_t (*more_tool_bytes)(int npes);
+
+void sh_control_enlarge_tool_area(size_t (*more_bytes)(int npes))
+{
+    more_tool_bytes = more_bytes;
+}
+
 static size_t tool_bytes(int npes)
 {
-    return whole_pages(((size_t)1 << 20) + 256 * (size_t)npes);
+    return whole_pages(SH_MIB + 256 * (size_t)npes + (more_tool_bytes ? more_tool_bytes(npes) : 0));
 }
 
 static size_t head_bytes(int npes)

@@ -38,8 +38,10 @@ void sh_control_share_sleepers(void);
 void *sh_control_team_area(void);
 /* SH_SPARE_PLACES words, for locks of one word. */
 uint32_t *sh_control_spare_places(void);
-/* Zeroed at each init; for the checker and the profiler. */
+/* Zeroed at each init. */
 void *sh_control_tool_area(size_t *bytes);
+/* Before the first init. */
+void sh_control_enlarge_tool_area(size_t (*more_bytes)(int npes));
 
 /* Has a neighbour's monitor thread look now. One on another node looks soon by itself. */
 void sh_control_ring_doorbell(int pe);

@@ -4,6 +4,7 @@
 #define SH_RUNTIME_JOB_TOOL_INTERFACE_H
 
 #include "base/diag.h"
+#include "base/upcalls.h"
 #include "base/wait.h"
 #include "memheap/space.h"
 #include "runtime/job/exit_hooks.h"
@@ -14,7 +15,7 @@
 #include <shmem.h>
 
 #define SH_TOOL_INTERFACE_SYMBOL "symheap_tool_interface"
-#define SH_TOOL_INTERFACE_VERSION 5
+#define SH_TOOL_INTERFACE_VERSION 6
 
 struct sh_tool_interface {
     int version;
@@ -23,7 +24,9 @@ struct sh_tool_interface {
 
     /* Call these before init. */
     void (*attach)(struct sh_exit_hooks hooks);
-    void (*set_site_finder)(const char *(*find)(const char *routine));
+    void (*set_site_finder)(sh_site_finder *find);
+    /* For the race detector: a larger area, and one ordered stream for all contexts. */
+    void (*prepare_for_races)(size_t (*more_bytes)(int npes));
 
     /* Symmetric memory apart from the heap, zeroed by each init that starts the library. */
     void *(*area)(size_t *bytes);
@@ -33,9 +36,20 @@ struct sh_tool_interface {
                        uint64_t value, int pe);
     void (*set)(uint64_t *word, uint64_t value, int pe);
     uint64_t (*fetch_add)(uint64_t *word, uint64_t value, int pe);
+    uint64_t (*compare_swap)(uint64_t *word, uint64_t compare, uint64_t value, int pe);
     void (*get)(void *dest, const void *source, size_t bytes, int pe);
     void (*pause)(struct sh_wait *wait);
     bool (*is_in_iteration)(void);
+    /* In between, a wait blocks the thread, and lets no other iteration run. */
+    void *(*hold_iterations)(void);
+    void (*release_iterations)(void *held);
+
+    /* These travel among the program's operations, after prepare_for_races. The first stores the
+     * bytes, if any, and then the word, before any later operation on `pe` takes effect. */
+    void (*post_in_stream)(void *dest, const void *source, size_t bytes, uint64_t *word,
+                           uint64_t value, int pe);
+    void (*get_in_stream)(void *dest, const void *source, size_t bytes, int pe);
+    void (*quiet_stream)(void);
 
     /* See sh_start_step in runtime/coll/requests.h. */
     void (*start_step)(const char *routine, shmem_team_t team, void *value, size_t bytes,
@@ -49,6 +63,7 @@ struct sh_tool_interface {
     bool (*is_constant)(const void *address, size_t bytes);
     const struct sh_pe_set *(*team_members)(const char *routine, shmem_team_t team);
     void (*die)(const char *routine, const char *format, ...) SH_PRINTF(2);
+    void (*die_with_lines)(const char *lines, const char *format, ...) SH_PRINTF(2);
 };
 
 extern __attribute__((visibility("default"))) const struct sh_tool_interface symheap_tool_interface;

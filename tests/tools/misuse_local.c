@@ -295,6 +295,41 @@ static void after_finalize(void)
     shmem_long_g(table, 0); /* @after_finalize */
 }
 
+/* Its target's answer shows that a put has arrived, and so that its source has been read. */
+static void reuse_after_answer(bool has_signal)
+{
+    static long answer;
+    int set = SHMEM_SIGNAL_SET;
+    if (me == 0 && has_signal)
+        shmem_long_put_signal_nbi(other, table, 4, &arrived, 1, set, 1); /* @signalled */
+    if (me == 0 && !has_signal) {
+        shmem_long_put_nbi(other, table, 4, 1); /* @fenced */
+        shmem_fence();
+        shmem_uint64_p(&arrived, 1, 1);
+    }
+    if (me == 0) {
+        table[0] += faulty;
+        while (!(has_signal ? shmem_long_test(&answer, SHMEM_CMP_EQ, 1)
+                            : shmem_long_atomic_fetch(&answer, 0))) {
+        }
+        table[1]++;
+    } else if (me == 1) {
+        shmem_signal_wait_until(&arrived, SHMEM_CMP_EQ, 1);
+        shmem_long_atomic_set(&answer, 1, 0);
+    }
+}
+
+static void signalled(void)
+{
+    reuse_after_answer(true);
+}
+
+static void fenced(void)
+{
+    shmem_long_atomic_fetch(&lock, 0); /* opens the shortcut */
+    reuse_after_answer(false);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(put_overrun),
@@ -330,6 +365,8 @@ int main(int argc, char **argv)
                                                 SCENARIO(after_finalize),
                                                 SCENARIO(past_into_live),
                                                 SCENARIO(past_resized),
+                                                SCENARIO(signalled),
+                                                SCENARIO(fenced),
                                                 {0}};
     return run_scenario(argc, argv, scenarios);
 }

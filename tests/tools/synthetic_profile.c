@@ -27,11 +27,14 @@ static struct sh_pe_profile *make_pe(int pe, int npes)
     *profile = head;
     snprintf(profile->host, sizeof profile->host, "node%d", pe / WIDTH);
     profile->ns[SH_IN_COLLECTIVES] = (uint64_t)(pe == slow ? 5 : 300 + pe % WIDTH) * MS;
-    *sh_profile_sites(profile) = (struct sh_site_profile){"shmem_barrier_all", "grid.c:88", HALOS,
-                                                          0, profile->ns[SH_IN_COLLECTIVES]};
+    *sh_profile_sites(profile) = (struct sh_site_profile){.routine = "shmem_barrier_all",
+                                                          .site = "grid.c:88",
+                                                          .calls = HALOS,
+                                                          .ns = profile->ns[SH_IN_COLLECTIVES]};
     for (int to = 0; to < npes; to++) {
         struct sh_transfer_counts sent = traffic(pe, to, slow);
-        sh_profile_targets(profile)[to] = (struct sh_target_profile){(uint64_t)to, sent};
+        sh_profile_targets(profile)[to] =
+            (struct sh_target_profile){.pe = (uint64_t)to, .traffic = sent};
         profile->sizes[17][SH_PUTS] += sent.operations[SH_PUTS];
         profile->sizes[11][SH_GETS] += sent.operations[SH_GETS];
         profile->sizes[4][SH_ATOMICS] += sent.operations[SH_ATOMICS];
@@ -43,7 +46,8 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         sh_die(NULL, "usage: synthetic_profile NPES FILE");
-    struct sh_job_profile job = {"grid", sizeof "grid", (int)strtol(argv[1], NULL, 10), NULL};
+    struct sh_job_profile job = {
+        .command = "grid", .command_bytes = sizeof "grid", .npes = (int)strtol(argv[1], NULL, 10)};
     job.pes = sh_alloc((size_t)job.npes, sizeof(struct sh_pe_profile *));
     for (int pe = 0; pe < job.npes; pe++)
         job.pes[pe] = make_pe(pe, job.npes);

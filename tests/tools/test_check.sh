@@ -51,6 +51,8 @@ check "a non-blocking put's source reused before quiet" alone source_reused \
     "source changed .* shmem_quiet at $(site source_reused_quiet)"
 check "a source reused after the quiet of another context or PE" alone wrong_quiet \
     'source changed .* shmem_ctx_destroy'
+check "a source may change once its signal is answered, and no sooner" alone signalled 'source changed'
+check "so may that of a put that a fence and a flag follow" alone fenced 'source changed'
 check "a small source freed before quiet" alone source_freed 'source was freed .* shmem_quiet'
 check "a changed source on a context that only finalize completes" alone never_quiet \
     'source changed .* shmem_finalize'

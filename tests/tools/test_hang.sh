@@ -56,6 +56,26 @@ absent_from_request() {
 }
 check "a wait for a request names its start, and who has not made theirs" absent_from_request
 
+# polls_in_vain LAYOUT SCENARIO ROUTINE
+polls_in_vain() {
+    capture job "$1" 2 --hang-timeout 30 "$(program polls.c)" "$2" correct
+    expect_quiet_success
+    capture job "$1" 2 --hang-timeout 0.4 "$(program polls.c)" "$2" faulty
+    expect_failure
+    expect_err "polling with $3 at $(site "$2"), which keeps giving the same answer"
+}
+check "a loop of tests and sleeps" polls_in_vain shm by_test shmem_long_test
+check "a loop of gets and quiets, between nodes" polls_in_vain ucx by_get shmem_long_g
+check "a loop of fetches from a thousand flags" polls_in_vain shm by_fetch shmem_long_atomic_fetch
+check "a loop of compare-and-swaps" polls_in_vain shm by_compare_swap shmem_long_atomic_compare_swap
+check "a loop of lock tests" polls_in_vain shm by_test_lock shmem_test_lock
+
+working_is_no_hang() {
+    capture job shm 4 --hang-timeout 0.8 "$(program polls.c)" no_hang correct
+    expect_quiet_success
+}
+check "loops that learn, send or compute have not hung" working_is_no_hang
+
 stuck_in_init() {
     # shellcheck disable=SC2016 # for the PEs' shell
     capture job shm 2 --hang-timeout 1 sh -c 'mkdir first 2>/dev/null && exec sleep 100; exec "$@"' sh \

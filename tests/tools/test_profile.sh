@@ -84,6 +84,73 @@ without_finalize() {
 check "start_pes with no finalize gets a profile, where it started" without_finalize shm
 check "start_pes with no finalize gets a profile between nodes" without_finalize ucx
 
+counts_collectives() {
+    profile shm 3 collectives
+    expect_json run.json '[.pes[].traffic]' '[[],[],[]]'
+    # Each row: target, collectives, bytes.
+    expect_json run.json '[.pes[].collective_traffic]' \
+        '[[[1,2,808],[2,2,816]],[[0,2,840],[2,3,856]],[[0,1,800],[1,2,808]]]'
+}
+check "the collectives' traffic is counted, apart from the rest" counts_collectives
+
+expect_cut_short() {
+    expect_json run.json '[.ending, [.pes[].traffic[0][0]]]' "[\"$1\",[1,2,0]]"
+    grep -q '<canvas' run.html
+}
+
+after_global_exit() {
+    capture job "$1" 3 --profile run.html "$(program traffic.c)" cut_short faulty
+    expect_status 7
+    expect_cut_short global_exit
+}
+
+after_hang() {
+    capture job "$1" 3 --profile run.html --hang-timeout 0.5 "$(program traffic.c)" cut_short correct
+    expect_failure
+    expect_cut_short hang
+    expect_json run.json '.pes[0].ns.collectives >= 4e8' true
+}
+
+after_sigterm() {
+    local binary running supervisor status=0
+    binary=$(program traffic.c)
+    mkfifo out
+    job "$1" 3 --profile run.html "$binary" cut_short correct >out &
+    running=$!
+    exec 3<out
+    read -r _ supervisor <&3
+    kill -TERM "$supervisor"
+    wait "$running" || status=$?
+    ((status == 143)) || fail "the status is $status"
+    expect_cut_short sigterm
+}
+
+for layout in shm ucx; do
+    check "$layout: the profile is written after shmem_global_exit" after_global_exit $layout
+    check "$layout: the profile is written after a hang, with the blocked call" after_hang $layout
+    check "$layout: the profile is written after SIGTERM" after_sigterm $layout
+done
+
+without_pe_0() {
+    capture job shm 3 --profile run.html --hang-timeout 0.5 "$(program hangs.c)" stopped_pe faulty
+    expect_failure
+    expect_json run.json '[.pes[].missing]' '[true,null,null]'
+}
+check "a stopped PE 0 is left out of the profile of a hang" without_pe_0
+
+timeline_is_bounded() {
+    local slices='[.traceEvents[] | select(.ph == "X")]'
+    profile shm 2 many_calls --timeline
+    expect_json run.trace.json "$slices | length <= 100000" true
+    expect_json run.trace.json "$slices | map(.args.calls) | add" "$(jq '[.routines[].calls] | add' run.json)"
+    expect_json run.trace.json "$slices | map(select(.pid == 2 and .name == \"shmem_barrier_all\")) | length" 1
+    expect_json run.trace.json '[.traceEvents[] | select(.ph == "M") | .args.name]' '["PE 0","PE 1"]'
+    capture job shm 1 --timeline true
+    expect_status 2
+    expect_err 'add --profile'
+}
+check "a timeline of two million calls is bounded, and has them all" timeline_is_bounded
+
 refuses_a_bad_path() {
     capture job shm 2 --profile missing/run.html "$(program hangs.c)" lost_flag faulty
     expect_failure

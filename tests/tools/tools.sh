@@ -7,7 +7,7 @@ TOOLS=$STAGE/lib/symheap/libshmem-tools.so
 # site MARK: a pattern for the place that a test program marks with "@MARK".
 site() {
     if built_with LIBDW; then
-        (cd "$HERE" && grep -nE "@$1( |\$)" ./*.c ./*.cpp) | sed -E 's|^\./([^:]*:[0-9]+):.*|\1|' | grep .
+        (cd "$HERE" && grep -rnE --include=*.c --include=*.cpp "@$1( |\$)" .) | sed -E 's|^\./([^:]*:[0-9]+):.*|\1|' | grep .
     else
         echo '[^ ]*\+0x[0-9a-f]+'
     fi

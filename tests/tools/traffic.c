@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <pthread.h>
+#include <shmemx.h>
 
 enum { THREADS = 4, UPDATES = 2000 };
 
@@ -122,6 +123,40 @@ static void whole_heap(void)
         printf("%p\n", block);
 }
 
+static void collectives(void)
+{
+    size_t sizes[] = {0, 8, 16};
+    shmem_long_alltoall(SHMEM_TEAM_WORLD, copy, data, 100);
+    shmem_barrier_all();
+    shmem_long_broadcast(SHMEM_TEAM_WORLD, copy, data, 5, 1);
+    shmem_barrier_all();
+    shmemx_alltoallvmem(SHMEM_TEAM_WORLD, copy, sizeof copy, sizes, data, sizes);
+}
+
+/* The other PEs stay in the second barrier. */
+static void cut_short(void)
+{
+    shmem_long_p(data, 1, (me + 1) % npes);
+    shmem_barrier_all();
+    if (me == 1 && faulty)
+        shmem_global_exit(7);
+    if (me == 1) {
+        printf("ready %d\n", (int)getppid());
+        for (;;)
+            pause();
+    }
+    shmem_barrier_all();
+}
+
+static void many_calls(void)
+{
+    for (int i = 0; i < 1000000; i++)
+        shmem_long_atomic_inc(&counter, me);
+    if (me == 0)
+        usleep(300000);
+    shmem_barrier_all();
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(known),
@@ -132,6 +167,9 @@ int main(int argc, char **argv)
                                                 SCENARIO(late_pe),
                                                 SCENARIO(concurrent_teams),
                                                 SCENARIO(whole_heap),
+                                                SCENARIO(collectives),
+                                                SCENARIO(cut_short),
+                                                SCENARIO(many_calls),
                                                 {0}};
     return run_scenario(argc, argv, scenarios);
 }

@@ -101,6 +101,9 @@ static void check_contiguous(const struct sh_call *call)
 void sh_check_transfer(const struct sh_call *call)
 {
     check_target(call);
+    if (SH_UNLIKELY(sh_pending_await_answers) &&
+        (call->routine->kind == SH_CALL_GET || call->routine->has_result))
+        sh_pending_complete_announced();
     size_t size = call->routine->element_size;
     bool reads = call->source || call->routine->kind == SH_CALL_GET;
     struct sh_argument_range word = {reads ? "source" : "dest", reads ? call->source : call->dest,
@@ -217,6 +220,12 @@ void sh_check_before(const struct sh_call *call, const struct sh_thread *thread)
     if (kind == SH_CALL_ALLOCATE && call->source)
         check_block_to_free(call);
     check_completed_puts(call, thread);
+    if (kind == SH_CALL_FENCE && call->ctx != SHMEM_CTX_INVALID)
+        sh_pending_fence(live_context(call));
+    if (sh_pending_await_answers &&
+        (kind == SH_CALL_TEST || kind == SH_CALL_TEST_LOCK || kind == SH_CALL_TEST_REQUEST ||
+         kind >= SH_CALL_FIRST_BLOCKING))
+        sh_pending_complete_announced();
     if (kind == SH_CALL_TEST_REQUEST || kind == SH_CALL_WAIT_REQUEST)
         sh_check_pending_request(call);
     if (thread->group && call->routine->starts_request)
@@ -238,7 +247,6 @@ void sh_check_after(const struct sh_call *call, const struct sh_thread *thread)
 void sh_check_connect(void)
 {
     sh_exchange_start();
-    sh_misuse_connect();
 }
 
 void sh_check_disconnect(void)

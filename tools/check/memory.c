@@ -20,46 +20,56 @@ static bool follows_live_block(struct sh_argument_range buffer, struct sh_block 
     return sh_blocks_find((uintptr_t)buffer.start - 1, before) && !before->freed_at;
 }
 
-static _Noreturn void in_freed_block(const struct sh_call *call, struct sh_argument_range buffer,
-                                     const struct sh_block *block)
+static struct sh_text allocated_at(const struct sh_block *block)
+{
+    return sh_site_text(block->allocation->frames[0]);
+}
+
+static void in_freed_block(const struct sh_call *call, struct sh_argument_range buffer,
+                           const struct sh_block *block)
 {
     struct sh_block before;
     if (follows_live_block(buffer, &before)) /* either may be the mistake */
-        sh_misuse(call,
-                  "%s starts just past the %zu-byte block allocated at %s, in a block that was "
-                  "allocated at %s and freed at %s; check the index, or free it later",
-                  buffer.name, before.bytes, sh_site_text(before.allocated_at).text,
-                  sh_site_text(block->allocated_at).text, sh_site_text(block->freed_at).text);
-    sh_misuse(call, "%s is in a block that was allocated at %s and freed at %s; free it later",
-              buffer.name, sh_site_text(block->allocated_at).text,
-              sh_site_text(block->freed_at).text);
+        sh_lapse(call, &before,
+                 "%s starts just past the %zu-byte block allocated at %s, in a block that was "
+                 "allocated at %s and freed at %s; check the index, or free it later",
+                 buffer.name, before.bytes, allocated_at(&before).text, allocated_at(block).text,
+                 sh_site_text(block->freed_at).text);
+    else
+        sh_lapse(call, block,
+                 "%s is in a block that was allocated at %s and freed at %s; free it later",
+                 buffer.name, allocated_at(block).text, sh_site_text(block->freed_at).text);
 }
 
-static _Noreturn void outside_blocks(const struct sh_call *call, struct sh_argument_range buffer)
+static void outside_blocks(const struct sh_call *call, struct sh_argument_range buffer)
 {
     struct sh_block before;
     if (follows_live_block(buffer, &before))
-        sh_misuse(call, "%s starts just past the %zu-byte block allocated at %s; check the index",
-                  buffer.name, before.bytes, sh_site_text(before.allocated_at).text);
-    sh_misuse(call, "%s is in the heap but in no allocated block; check the index", buffer.name);
+        sh_lapse(call, &before,
+                 "%s starts just past the %zu-byte block allocated at %s; check the index",
+                 buffer.name, before.bytes, allocated_at(&before).text);
+    else
+        sh_lapse(call, NULL, "%s is in the heap but in no allocated block; check the index",
+                 buffer.name);
 }
 
-static struct sh_checked_range block_holding(const struct sh_call *call,
-                                             struct sh_argument_range buffer)
+static void check_block(const struct sh_call *call, struct sh_argument_range buffer)
 {
-    struct sh_block block;
-    if (!sh_blocks_find((uintptr_t)buffer.start, &block))
-        outside_blocks(call, buffer);
-    if (block.freed_at)
-        in_freed_block(call, buffer, &block);
+    uint64_t generation = atomic_load(&sh_blocks_generation);
+    struct sh_block block = {0};
+    bool is_found = sh_blocks_find((uintptr_t)buffer.start, &block);
     size_t room = block.start + block.bytes - (uintptr_t)buffer.start;
-    if (buffer.bytes > room)
-        sh_misuse(call,
-                  "%s overruns the %zu-byte block allocated at %s by %zu bytes; pass fewer "
-                  "elements or allocate more",
-                  buffer.name, block.bytes, sh_site_text(block.allocated_at).text,
-                  buffer.bytes - room);
-    return (struct sh_checked_range){block.start, block.bytes};
+    if (!is_found)
+        outside_blocks(call, buffer);
+    else if (block.freed_at)
+        in_freed_block(call, buffer, &block);
+    else if (buffer.bytes > room)
+        sh_lapse(call, &block,
+                 "%s overruns the %zu-byte block allocated at %s by %zu bytes; pass fewer "
+                 "elements or allocate more",
+                 buffer.name, block.bytes, allocated_at(&block).text, buffer.bytes - room);
+    else
+        remember(generation, (struct sh_checked_range){block.start, block.bytes});
 }
 
 void sh_check_symmetric_slowly(const struct sh_call *call, const char *name, const void *start,
@@ -73,7 +83,7 @@ void sh_check_symmetric_slowly(const struct sh_call *call, const char *name, con
     uint64_t generation = atomic_load(&sh_blocks_generation);
     struct sh_place place;
     if (runtime->locate(start, 1, &place) && place.segment == SH_SEGMENT_HEAP) {
-        remember(generation, block_holding(call, (struct sh_argument_range){name, start, bytes}));
+        check_block(call, (struct sh_argument_range){name, start, bytes});
     } else if (runtime->locate(start, bytes, &place)) {
         const struct sh_view *view = &runtime->space->own[place.segment];
         remember(generation, (struct sh_checked_range){(uintptr_t)view->base, view->size});
@@ -87,8 +97,8 @@ void sh_check_symmetric_slowly(const struct sh_call *call, const char *name, con
 
 void sh_misaligned(const struct sh_call *call, const char *name, size_t alignment)
 {
-    sh_misuse(call, "%s is not aligned to %zu bytes, so access to it is not atomic; align it", name,
-              alignment);
+    sh_lapse(call, NULL, "%s is not aligned to %zu bytes, so access to it is not atomic; align it",
+             name, alignment);
 }
 
 void sh_null_argument(const struct sh_call *call, const char *name)
@@ -101,8 +111,8 @@ void sh_check_disjoint(const struct sh_call *call, struct sh_argument_range a,
 {
     uintptr_t distance = (uintptr_t)b.start - (uintptr_t)a.start;
     if (a.bytes && b.bytes && (distance < a.bytes || -distance < b.bytes))
-        sh_misuse(call, "%s (%zu bytes) and %s (%zu bytes) overlap; use separate buffers", a.name,
-                  a.bytes, b.name, b.bytes);
+        sh_lapse(call, NULL, "%s (%zu bytes) and %s (%zu bytes) overlap; use separate buffers",
+                 a.name, a.bytes, b.name, b.bytes);
 }
 
 size_t sh_strided_span(const struct sh_call *call, size_t count, ptrdiff_t stride)

@@ -30,7 +30,7 @@ struct sh_argument_range {
 
 void sh_check_symmetric_slowly(const struct sh_call *call, const char *name, const void *start,
                                size_t bytes);
-_Noreturn void sh_misaligned(const struct sh_call *call, const char *name, size_t alignment);
+void sh_misaligned(const struct sh_call *call, const char *name, size_t alignment);
 _Noreturn void sh_null_argument(const struct sh_call *call, const char *name);
 void sh_check_disjoint(const struct sh_call *call, struct sh_argument_range a,
                        struct sh_argument_range b);

@@ -1,34 +1,43 @@
 #include "tools/check/misuse.h"
 
-#include "tools/record/area.h"
 #include "tools/record/describe.h"
-#include "tools/record/job.h"
+#include "tools/record/findings.h"
+#include "tools/record/hash.h"
+#include "tools/record/symbols.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { SECONDS_FOR_FIRST_REPORT = 10 };
-
-static uint64_t *misuses; /* in the area; PE 0's counts those of the job */
-
-void sh_misuse_connect(void)
+static void report(const struct sh_call *call, const struct sh_block *block, bool is_fatal,
+                   const char *format, va_list arguments)
 {
-    misuses = sh_area_take(1, sizeof *misuses);
+    char text[1300], lines[SH_MOST_LINES] = "";
+    size_t used = (size_t)snprintf(text, sizeof text, "%s: ", sh_call_text(call).text);
+    vsnprintf(text + used, sizeof text - used, format, arguments);
+    struct sh_text callers = sh_stack_text(call->stack);
+    sh_lines_add(lines, NULL, callers.text);
+    if (block)
+        sh_lines_add(lines, "the block was allocated", sh_stack_text(block->allocation).text);
+    uint64_t place = sh_hash_text(*callers.text ? callers.text : sh_site_text(call->caller).text);
+    sh_report_finding(
+        (struct sh_finding){sh_hash_mix(place, sh_hash_text(format)), is_fatal, text, lines});
 }
 
 void sh_misuse(const struct sh_call *call, const char *format, ...)
 {
-    char problem[900];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
-    struct sh_text text = sh_call_text(call);
-    /* All PEs tend to make the same mistake. The first one ends the job; the rest keep quiet. */
-    if (sh_tools.runtime->fetch_add(misuses, 1, 0) > 0)
-        sleep(SECONDS_FOR_FIRST_REPORT);
-    sh_tools.runtime->die(NULL, "%s: %s", text.text, problem);
+    report(call, NULL, true, format, arguments);
     abort();
+}
+
+void sh_lapse(const struct sh_call *call, const struct sh_block *block, const char *format, ...)
+{
+    if (sh_finding_is_repeated(sh_hash_mix((uintptr_t)call->stack, (uintptr_t)format)))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    report(call, block, false, format, arguments);
+    va_end(arguments);
 }

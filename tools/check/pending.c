@@ -3,6 +3,7 @@
 #include "tools/check/checksum.h"
 #include "tools/check/misuse.h"
 #include "tools/record/array.h"
+#include "tools/record/blocks.h"
 #include "tools/record/symbols.h"
 #include "tools/record/threads.h"
 
@@ -20,19 +21,29 @@ struct pending {
     struct pending_put *puts;
     _Atomic size_t count; /* read without the lock, to skip an empty list */
     size_t capacity;
+    size_t fenced; /* the first so many */
 };
 
-static _Noreturn void report(const struct pending_put *put, const char *fate)
+/* Which puts a call completes. */
+struct choice {
+    const int *pes; /* NULL for all */
+    size_t pe_count;
+    bool only_announced;
+};
+
+atomic_bool sh_pending_await_answers;
+
+static void report(const struct pending_put *put, const char *fate)
 {
     const struct sh_thread *thread = sh_thread_self();
     const struct sh_routine *now = thread->routine;
     struct sh_call call = put->call;
     struct sh_details details = {.signal = put->signal};
     call.details = &details;
-    sh_misuse(&call,
-              "the source %s before the put was completed, as seen by %s at %s; call "
-              "shmem_quiet before reusing it",
-              fate, now->name, sh_site_text(thread->caller).text);
+    sh_lapse(&call, NULL,
+             "the source %s before the put was completed, as seen by %s at %s; call "
+             "shmem_quiet before reusing it",
+             fate, now->name, sh_site_text(thread->caller).text);
 }
 
 static bool is_listed(int pe, const int *pes, size_t count)
@@ -44,29 +55,40 @@ static bool is_listed(int pe, const int *pes, size_t count)
     return false;
 }
 
-/* The caller holds the lock. Returns NULL, or what became of the source of the put that it copies
- * to `spoilt`. That put stays listed, so that no other thread gets past it during the report. */
-static const char *complete(struct pending *pending, const int *pes, size_t pe_count,
-                            struct pending_put *spoilt)
+static bool is_chosen(const struct pending *pending, size_t index, struct choice choice)
 {
-    size_t kept = 0, count = pending->count;
+    const struct pending_put *put = &pending->puts[index];
+    return choice.only_announced
+               ? put->signal || index < pending->fenced
+               : !choice.pes || is_listed(put->call.pe, choice.pes, choice.pe_count);
+}
+
+/* Reports with the lock held, so that no other thread gets past a spoilt put meanwhile. */
+static void complete(struct pending *pending, struct choice choice)
+{
+    size_t kept = 0, kept_fenced = 0, count = pending->count;
     struct sh_checked_range mapped = {0};
     for (size_t i = 0; i < count; i++) {
         const struct pending_put *put = &pending->puts[i];
-        size_t bytes = sh_call_bytes(&put->call);
-        const char *fate = NULL;
-        if (pes && !is_listed(put->call.pe, pes, pe_count))
+        if (!is_chosen(pending, i, choice)) {
+            kept_fenced += i < pending->fenced;
             pending->puts[kept++] = *put;
-        else
-            fate = sh_source_fate(put->call.source, bytes, put->checksum, &mapped);
-        if (fate) {
-            *spoilt = *put;
-            return fate;
+            continue;
         }
+        const char *fate =
+            sh_source_fate(put->call.source, sh_call_bytes(&put->call), put->checksum, &mapped);
+        if (fate)
+            report(put, fate);
     }
+    pending->fenced = kept_fenced;
     /* Release: a thread that then finds the list empty may reuse the sources just read. */
     atomic_store_explicit(&pending->count, kept, memory_order_release);
-    return NULL;
+}
+
+static void await_answers(void)
+{
+    if (!sh_pending_await_answers && !atomic_exchange(&sh_pending_await_answers, true))
+        atomic_fetch_add(&sh_blocks_generation, 1); /* closes every thread's shortcut */
 }
 
 static struct pending *list_of(struct sh_handle *context)
@@ -88,29 +110,57 @@ void sh_pending_add(struct sh_handle *context, const struct sh_call *call)
     struct pending_put put = {*call, call->details ? call->details->signal : NULL,
                               sh_checksum(call->source, sh_call_bytes(call))};
     put.call.details = NULL; /* they are on the wrapper's stack */
-    struct pending_put spoilt;
     pthread_mutex_lock(&pending->lock);
-    const char *fate = pending->count >= MOST_PUTS ? complete(pending, NULL, 0, &spoilt) : NULL;
+    if (pending->count >= MOST_PUTS)
+        complete(pending, (struct choice){0});
     size_t count = pending->count;
     pending->puts = sh_array_reserve(pending->puts, &pending->capacity, count + 1, sizeof put);
     pending->puts[count] = put;
     atomic_store_explicit(&pending->count, count + 1, memory_order_relaxed);
     pthread_mutex_unlock(&pending->lock);
-    if (fate)
-        report(&spoilt, fate);
+    if (put.signal)
+        await_answers();
+}
+
+/* NULL if it is empty. */
+static struct pending *lock_list(struct sh_handle *context)
+{
+    struct pending *pending = atomic_load(&context->checker_data);
+    if (!pending || !atomic_load_explicit(&pending->count, memory_order_acquire))
+        return NULL;
+    pthread_mutex_lock(&pending->lock);
+    return pending;
+}
+
+static void complete_on(struct sh_handle *context, struct choice choice)
+{
+    struct pending *pending = lock_list(context);
+    if (!pending)
+        return;
+    complete(pending, choice);
+    pthread_mutex_unlock(&pending->lock);
 }
 
 void sh_pending_complete(struct sh_handle *context, const int *pes, size_t pe_count)
 {
-    struct pending *pending = atomic_load(&context->checker_data);
-    if (!pending || !atomic_load_explicit(&pending->count, memory_order_acquire))
+    complete_on(context, (struct choice){.pes = pes, .pe_count = pe_count});
+}
+
+void sh_pending_fence(struct sh_handle *context)
+{
+    struct pending *pending = lock_list(context);
+    if (!pending)
         return;
-    struct pending_put spoilt;
-    pthread_mutex_lock(&pending->lock);
-    const char *fate = complete(pending, pes, pe_count, &spoilt);
+    pending->fenced = pending->count;
     pthread_mutex_unlock(&pending->lock);
-    if (fate)
-        report(&spoilt, fate);
+    await_answers();
+}
+
+void sh_pending_complete_announced(void)
+{
+    sh_pending_await_answers = false; /* first, so that another thread's new put sets it again */
+    for (struct sh_handle *handle = sh_handles_first(); handle; handle = handle->next)
+        complete_on(handle, (struct choice){.only_announced = true});
 }
 
 void sh_pending_forget(struct sh_handle *context)
@@ -121,7 +171,7 @@ void sh_pending_forget(struct sh_handle *context)
     pthread_mutex_lock(&pending->lock);
     free(pending->puts);
     pending->puts = NULL;
-    pending->capacity = 0;
+    pending->capacity = pending->fenced = 0;
     pending->count = 0;
     pthread_mutex_unlock(&pending->lock);
 }

@@ -91,8 +91,8 @@ static void check_unused(const struct sh_call *call, const char *what, struct sh
 {
     struct sh_call user;
     if (sh_started_find_user(memory, is_written, most, &user))
-        sh_misuse(call, "%s is in use by %s at %s; complete that request first", what,
-                  user.routine->name, sh_site_text(user.caller).text);
+        sh_lapse(call, NULL, "%s is in use by %s at %s; complete that request first", what,
+                 user.routine->name, sh_site_text(user.caller).text);
 }
 
 void sh_check_start(const struct sh_call *call, struct sh_handle *team)
@@ -141,10 +141,10 @@ void sh_check_completed_request(const struct sh_call *call)
     const char *fate = sh_source_fate(started->call.source, unchanging_bytes(started),
                                       started->checksum, &(struct sh_checked_range){0});
     if (fate)
-        sh_misuse(&started->call,
-                  "the source %s before the request was completed by %s at %s; complete it "
-                  "before reusing the source",
-                  fate, call->routine->name, sh_site_text(call->caller).text);
+        sh_lapse(&started->call, NULL,
+                 "the source %s before the request was completed by %s at %s; complete it "
+                 "before reusing the source",
+                 fate, call->routine->name, sh_site_text(call->caller).text);
 }
 
 void sh_check_block_has_no_request(const struct sh_call *call, const struct sh_block *block)

@@ -111,14 +111,17 @@ static void print_place(const struct place *place, const struct sh_status *statu
     if (place->thread->lock)
         print_holder(line, place->thread->lock, statuses, npes);
     fclose(line);
-    sh_say("  %s", text);
+    char lines[SH_MOST_LINES] = "";
+    sh_lines_add(lines, NULL, place->thread->callers.text);
+    sh_say_with_lines(lines, "  %s", text);
     free(text);
 }
 
 static bool is_same_place(struct place a, struct place b)
 {
     return a.thread->group == b.thread->group && a.thread->turn == b.thread->turn &&
-           a.thread->lock == b.thread->lock && strcmp(a.text, b.text) == 0;
+           a.thread->lock == b.thread->lock && strcmp(a.text, b.text) == 0 &&
+           strcmp(a.thread->callers.text, b.thread->callers.text) == 0;
 }
 
 static void add(struct places *places, const struct sh_thread_status *thread, int pe,

@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "base/thread.h"
 #include "tools/hang/report.h"
+#include "tools/hang/stuck.h"
 #include "tools/record/area.h"
 #include "tools/record/job.h"
 #include "tools/record/query.h"
@@ -18,7 +19,7 @@
 
 enum request { NO_REQUEST, REPORT, REPORT_AND_END };
 
-enum { TICK_NS = 50000000, LONGEST_TICK_NS = 2 * TICK_NS, NS_PER_SECOND = 1000000000 };
+enum { TICK_NS = 50000000, LONGEST_TICK_NS = 2 * TICK_NS };
 static const uint64_t PATIENCE_NS = 3000000000;
 static const uint64_t PATIENCE_ONCE_ASKED_NS = 20000000000;
 
@@ -30,6 +31,7 @@ struct own_request {
     uint64_t repeat_at_ns;
 };
 
+static struct sh_watch_hooks hooks;
 static atomic_bool signalled;
 static uint64_t *requests; /* in the area, by the PE that wrote each */
 static _Atomic enum watch_state state;
@@ -53,32 +55,6 @@ void sh_watch_catch_signal(void)
         return;
     action = (struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGUSR1, &action, NULL);
-}
-
-/* A clock that all but stands still while the process is suspended, which is no hang. */
-static uint64_t running_time_ns(uint64_t now_ns)
-{
-    static uint64_t total_ns, last_ns;
-    total_ns += now_ns - last_ns < LONGEST_TICK_NS ? now_ns - last_ns : LONGEST_TICK_NS;
-    last_ns = now_ns;
-    return total_ns;
-}
-
-static const struct sh_thread *find_stuck_thread(uint64_t now_ns)
-{
-    const struct sh_thread *stuck = NULL;
-    for (struct sh_thread *thread = sh_threads_first(); thread; thread = thread->next) {
-        uint64_t steps = atomic_load_explicit(&thread->steps, memory_order_relaxed);
-        if (steps != thread->seen_steps) {
-            thread->seen_steps = steps;
-            thread->seen_at_ns = now_ns;
-        } else if (steps & 1 && sh_settings.hang_timeout > 0 &&
-                   (double)(now_ns - thread->seen_at_ns) >=
-                       sh_settings.hang_timeout * NS_PER_SECOND) {
-            stuck = thread;
-        }
-    }
-    return stuck;
 }
 
 /* During init, when no other PE can be asked. */
@@ -134,9 +110,11 @@ static void serve_requests(struct own_request *own)
                sh_settings.hang_timeout);
     sh_report_print(statuses, sh_tools.npes);
     free(statuses);
-    if (stuck_pe >= 0)
+    if (stuck_pe >= 0) {
+        hooks.before_ending();
         sh_tools.runtime->die(NULL, "ending the job as hung; if it is only slow, raise "
                                     "--hang-timeout");
+    }
     note_report(own);
     for (int pe = 0; pe < sh_tools.npes; pe++) {
         uint64_t served = REPORT;
@@ -162,11 +140,12 @@ static void *watch(void *unused)
     struct own_request own = {NO_REQUEST};
     while (wait_for_tick()) {
         uint64_t now_ns = sh_now_ns();
-        const struct sh_thread *stuck = find_stuck_thread(running_time_ns(now_ns));
+        const struct sh_thread *stuck = sh_find_stuck_thread(LONGEST_TICK_NS);
         if (!sh_tools_are_connected()) {
             watch_alone(stuck);
             continue;
         }
+        hooks.tick();
         if (sh_query_answer())
             note_report(&own);
         send_request(&own,
@@ -179,8 +158,9 @@ static void *watch(void *unused)
     return unused;
 }
 
-void sh_watch_connect(void)
+void sh_watch_connect(struct sh_watch_hooks given)
 {
+    hooks = given;
     requests = sh_area_take((size_t)sh_tools.npes, sizeof *requests);
 }
 

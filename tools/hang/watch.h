@@ -8,8 +8,14 @@
 /* Handles SIGUSR1, unless the program does. */
 void sh_watch_catch_signal(void);
 
+/* For the other tools. The thread calls them with no lock held, and they may communicate. */
+struct sh_watch_hooks {
+    void (*tick)(void);
+    void (*before_ending)(void); /* a hung job */
+};
+
 /* Takes a part of the area. */
-void sh_watch_connect(void);
+void sh_watch_connect(struct sh_watch_hooks hooks);
 
 /* Each does nothing if the thread is already in that state, or another caller is changing it.
  * Starting may die. */

@@ -1,4 +1,4 @@
-/* The profile's two files. Inline, because oshrun checks them too, and links none of the tools. */
+/* The profile's files. Inline, because oshrun checks them too, and links none of the tools. */
 #ifndef SH_TOOLS_PROFILE_FILES_H
 #define SH_TOOLS_PROFILE_FILES_H
 
@@ -11,14 +11,24 @@
 #include <sys/stat.h>
 
 /* For the caller to free: run.html gives run.json, and any other name gains the ending. */
-static inline char *sh_profile_json_path(const char *path)
+static inline char *sh_profile_path_ending_in(const char *path, const char *ending)
 {
     const char *dot = strrchr(path, '.');
     bool is_page = dot && (strcasecmp(dot, ".html") == 0 || strcasecmp(dot, ".htm") == 0);
-    size_t stem = is_page ? (size_t)(dot - path) : strlen(path), bytes = stem + sizeof ".json";
+    size_t stem = is_page ? (size_t)(dot - path) : strlen(path), bytes = stem + strlen(ending) + 1;
     char *json = sh_alloc(bytes, 1);
-    snprintf(json, bytes, "%.*s.json", (int)stem, path);
+    snprintf(json, bytes, "%.*s%s", (int)stem, path, ending);
     return json;
+}
+
+static inline char *sh_profile_json_path(const char *path)
+{
+    return sh_profile_path_ending_in(path, ".json");
+}
+
+static inline char *sh_profile_trace_path(const char *path)
+{
+    return sh_profile_path_ending_in(path, ".trace.json");
 }
 
 /* Whether the file holds nothing, or has `mark` near its start. */
@@ -42,11 +52,15 @@ static inline bool sh_profile_may_replace_file(const char *path, const char *mar
 }
 
 /* Whether a profile at `path` would overwrite nothing but an earlier one. */
-static inline bool sh_profile_may_replace(const char *path, struct sh_error *error)
+static inline bool sh_profile_may_replace(const char *path, bool with_timeline,
+                                          struct sh_error *error)
 {
-    char *json = sh_profile_json_path(path);
-    bool may = sh_profile_may_replace_file(path, "<title>Symheap profile</title>", error) &&
-               sh_profile_may_replace_file(json, "\"symheap-profile\"", error);
+    char *json = sh_profile_json_path(path), *trace = sh_profile_trace_path(path);
+    bool may =
+        sh_profile_may_replace_file(path, "<title>Symheap profile</title>", error) &&
+        sh_profile_may_replace_file(json, "\"symheap-profile\"", error) &&
+        (!with_timeline || sh_profile_may_replace_file(trace, "\"symheap-timeline\"", error));
+    free(trace);
     free(json);
     return may;
 }

@@ -1,10 +1,12 @@
-/* PE 0 reads each PE's profile through that PE's window, so nodes need no common file system. */
-#include "tools/profile/profile.h"
+/* The writer reads each PE's profile through that PE's window, so nodes need no common file system.
+ */
+#include "tools/profile/gather.h"
 
+#include "base/machine.h"
 #include "base/settings.h"
+#include "tools/profile/snapshot.h"
 #include "tools/record/area.h"
 #include "tools/record/job.h"
-#include "tools/record/threads.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +14,9 @@
 #include <unistd.h>
 
 enum { WINDOW_BYTES = 512 << 10 };
+
+/* It halves with each silent PE, which bounds the wait for them all. */
+static const uint64_t PATIENCE_NS = 1000000000;
 
 /* What one other PE writes here. */
 struct progress {
@@ -26,15 +31,19 @@ static struct progress *from;
 static const char SETTING[] = "SYMHEAP_PROFILE";
 static char *path; /* absolute, as the program may change its directory */
 
-void sh_profile_connect(void)
+static atomic_bool has_taken_part;
+static uint64_t patience_ns; /* what is left */
+
+void sh_gather_connect(void)
 {
+    has_taken_part = false;
     window = sh_area_take(WINDOW_BYTES, 1);
     from = sh_area_take((size_t)sh_tools.npes, sizeof *from);
 }
 
-void sh_profile_choose_path(void)
+void sh_gather_choose_path(void)
 {
-    if (sh_tools.me != 0 || path)
+    if (path)
         return;
     char *directory = *sh_settings.profile == '/' ? NULL : getcwd(NULL, 0);
     size_t bytes = (directory ? strlen(directory) : 0) + strlen(sh_settings.profile) + 2;
@@ -43,43 +52,57 @@ void sh_profile_choose_path(void)
              sh_settings.profile);
     free(directory);
     struct sh_error error;
-    if (!sh_profile_can_write(path, &error))
+    if (sh_tools.me == 0 && !sh_profile_can_write(path, sh_settings.timeline, &error))
         sh_tools.runtime->die(NULL, "%s: %s", SETTING, error.text);
 }
 
-/* Every PE has left the program by now, so the runtime must not take that for a fault. */
+/* Returns 0 once patience has run out. A PE that has left the program is no fault here. */
 static uint64_t wait_for_more(const uint64_t *word, uint64_t than)
 {
     struct sh_wait wait = sh_wait_for(SETTING, SH_WAIT_UNWATCHED);
-    while (sh_area_read(word) <= than)
+    uint64_t start_ns = sh_now_ns();
+    while (sh_area_read(word) <= than) {
+        if (sh_now_ns() - start_ns > patience_ns) {
+            patience_ns /= 2;
+            return 0;
+        }
         sh_tools.runtime->pause(&wait);
+    }
     return sh_area_read(word);
 }
 
-static void send_profile(const struct sh_pe_profile *profile)
+/* The last part stays in the window, whenever the writer comes for it. */
+static void send_profile(const struct sh_pe_profile *profile, int writer, bool awaits_writer)
 {
     size_t total = sh_profile_bytes(profile);
     for (size_t sent = 0; sent < total;) {
         size_t bytes = total - sent < WINDOW_BYTES ? total - sent : WINDOW_BYTES;
         memcpy(window, (const char *)profile + sent, bytes);
-        sh_tools.runtime->set(&from[sh_tools.me].bytes_offered, sent + bytes, 0);
-        sent = wait_for_more(&from[0].bytes_taken, sent);
+        sh_tools.runtime->set(&from[sh_tools.me].bytes_offered, sent + bytes, writer);
+        if ((sent + bytes == total && !awaits_writer) ||
+            !wait_for_more(&from[writer].bytes_taken, sent))
+            return;
+        sent += bytes;
     }
 }
 
+/* NULL if the PE falls silent. */
 static struct sh_pe_profile *receive_profile(int pe)
 {
     const uint64_t *offered = &from[pe].bytes_offered;
     struct sh_pe_profile head;
-    wait_for_more(offered, 0);
+    if (!wait_for_more(offered, 0))
+        return NULL;
     sh_tools.runtime->get(&head, window, sizeof head, pe);
     size_t total = sh_profile_bytes(&head);
     struct sh_pe_profile *profile = sh_alloc(1, total);
-    for (size_t taken = 0; taken < total;) {
-        size_t bytes = wait_for_more(offered, taken) - taken;
-        sh_tools.runtime->get((char *)profile + taken, window, bytes, pe);
-        taken += bytes;
-        sh_tools.runtime->set(&from[0].bytes_taken, taken, pe);
+    for (size_t taken = 0, end; taken < total; taken = end) {
+        if (!(end = wait_for_more(offered, taken))) {
+            free(profile);
+            return NULL;
+        }
+        sh_tools.runtime->get((char *)profile + taken, window, end - taken, pe);
+        sh_tools.runtime->set(&from[sh_tools.me].bytes_taken, end, pe);
     }
     return profile;
 }
@@ -99,32 +122,39 @@ static char *read_command(size_t *bytes)
     return command;
 }
 
-static void gather_and_write(struct sh_pe_profile *own)
+static void gather_and_write(struct sh_pe_profile *own, enum sh_ending ending)
 {
-    struct sh_job_profile job = {.npes = sh_tools.npes};
+    static struct sh_pe_profile missing = {.is_missing = true};
+    struct sh_job_profile job = {
+        .npes = sh_tools.npes, .ending = ending, .has_timeline = sh_settings.timeline};
     job.pes = sh_alloc((size_t)job.npes, sizeof(struct sh_pe_profile *));
-    job.pes[0] = own;
-    for (int pe = 1; pe < job.npes; pe++)
-        job.pes[pe] = receive_profile(pe);
+    for (int pe = 0; pe < job.npes; pe++) {
+        struct sh_pe_profile *profile = pe == sh_tools.me ? own : receive_profile(pe);
+        job.pes[pe] = profile ? profile : &missing;
+    }
     char *command = read_command(&job.command_bytes);
     job.command = command;
     struct sh_error error;
     if (!sh_profile_write(&job, path, &error))
         sh_tools.runtime->die(SETTING, "%s", error.text);
     free(command);
-    for (int pe = 1; pe < job.npes; pe++)
-        free(job.pes[pe]);
+    for (int pe = 0; pe < job.npes; pe++)
+        if (job.pes[pe] != own && job.pes[pe] != &missing)
+            free(job.pes[pe]);
     free(job.pes);
 }
 
-void sh_profile_finish(struct sh_thread *thread)
+bool sh_gather(int writer, enum sh_ending ending)
 {
-    if (thread->blocking) /* shmem_finalize, whose wait for the other PEs is over */
-        sh_profile_count(thread->blocking, thread);
+    if (atomic_exchange(&has_taken_part, true))
+        return false;
+    bool has_finalized = ending == SH_ENDED_BY_FINALIZE;
+    patience_ns = has_finalized ? UINT64_MAX : PATIENCE_NS;
     struct sh_pe_profile *own = sh_profile_snapshot();
-    if (sh_tools.me == 0)
-        gather_and_write(own);
+    if (sh_tools.me == writer)
+        gather_and_write(own, ending);
     else
-        send_profile(own);
+        send_profile(own, writer, has_finalized);
     free(own);
+    return sh_tools.me == writer;
 }

@@ -1,5 +1,6 @@
 /* The format is described in docs/debugging.md. Changing the meaning of a field, or removing one,
  * needs a new version. */
+#include "tools/profile/json_text.h"
 #include "tools/profile/totals.h"
 
 #include <inttypes.h>
@@ -8,52 +9,19 @@
 
 enum { FORMAT_VERSION = 1 };
 
-/* The length of the UTF-8 sequence of two or more bytes at `text`, or 0 if there is none. */
-static size_t utf8_length(const unsigned char *text)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = *text >= 0xf8   ? 0
-                    : *text >= 0xf0 ? 4
-                    : *text >= 0xe0 ? 3
-                    : *text >= 0xc0 ? 2
-                                    : 0;
-    uint32_t code = *text & 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    bool is_surrogate = code >= 0xd800 && code < 0xe000;
-    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
-static void print_string(FILE *file, const char *string)
-{
-    putc('"', file);
-    for (const unsigned char *text = (const unsigned char *)string; *text;) {
-        size_t length = utf8_length(text);
-        if (length)
-            fwrite(text, 1, length, file);
-        else if (*text >= 0x80)
-            fputs("\\ufffd", file);
-        else if (*text < ' ' || strchr("\"\\<>&", *text))
-            fprintf(file, "\\u%04x", *text);
-        else
-            putc(*text, file);
-        text += length ? length : 1;
-    }
-    putc('"', file);
-}
-
 static void print_totals(FILE *file, const char *name, struct sh_totals totals)
 {
     fprintf(file, "\"%s\": [", name);
     for (const struct sh_total *total = totals.list; total < totals.list + totals.count; total++) {
         fprintf(file, "%s\n {\"routine\": ", total > totals.list ? "," : "");
-        print_string(file, total->routine);
+        sh_json_print_string(file, total->routine);
         if (*total->site) {
             fputs(", \"site\": ", file);
-            print_string(file, total->site);
+            sh_json_print_string(file, total->site);
+        }
+        if (total->callers) {
+            fputs(", \"stack\": ", file);
+            sh_json_print_lines(file, total->callers);
         }
         fprintf(file,
                 ", \"calls\": %" PRIu64 ", \"bytes\": %" PRIu64 ", \"ns\": %" PRIu64
@@ -89,12 +57,29 @@ static void print_sizes(FILE *file, const struct sh_job_profile *job)
 static void print_traffic(FILE *file, struct sh_pe_profile *profile)
 {
     const struct sh_target_profile *target = sh_profile_targets(profile);
+    const char *separator = "";
     for (size_t i = 0; i < profile->target_count; i++, target++) {
-        fprintf(file, "%s[%" PRIu64, i ? "," : "", target->pe);
+        if (!sh_has_transfers(target))
+            continue;
+        fprintf(file, "%s[%" PRIu64, separator, target->pe);
+        separator = ",";
         for (int kind = 0; kind < SH_TRANSFER_KINDS; kind++)
             fprintf(file, ",%" PRIu64 ",%" PRIu64, target->traffic.operations[kind],
                     target->traffic.bytes[kind]);
         putc(']', file);
+    }
+}
+
+static void print_collective_traffic(FILE *file, struct sh_pe_profile *profile)
+{
+    const struct sh_target_profile *target = sh_profile_targets(profile);
+    const char *separator = "";
+    for (size_t i = 0; i < profile->target_count; i++, target++) {
+        if (!target->collectives)
+            continue;
+        fprintf(file, "%s[%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", separator, target->pe,
+                target->collectives, target->collective_bytes);
+        separator = ",";
     }
 }
 
@@ -105,14 +90,16 @@ static void print_pe(FILE *file, struct sh_pe_profile *profile, int pe)
         [SH_IN_QUIET] = "quiet",         [SH_IN_COLLECTIVES] = "collectives",
         [SH_IN_WAITS] = "waits",         [SH_IN_LOCKS] = "locks"};
     fprintf(file, "%s\n {\"pe\": %d, \"host\": ", pe ? "," : "", pe);
-    print_string(file, profile->host);
+    sh_json_print_string(file, profile->host);
     fprintf(file, ", \"recorded_ns\": %" PRIu64 ", \"peak_heap_bytes\": %" PRIu64 ",\n  \"ns\": {",
             profile->recorded_ns, profile->peak_heap_bytes);
     for (int i = 0; i < SH_ACTIVITIES; i++)
         fprintf(file, "%s\"%s\": %" PRIu64, i ? ", " : "", activities[i], profile->ns[i]);
     fputs("},\n  \"traffic\": [", file);
     print_traffic(file, profile);
-    fputs("]}", file);
+    fputs("],\n  \"collective_traffic\": [", file);
+    print_collective_traffic(file, profile);
+    fputs(profile->is_missing ? "], \"missing\": true}" : "]}", file);
 }
 
 void sh_profile_print_json(FILE *file, const struct sh_job_profile *job)
@@ -122,11 +109,16 @@ void sh_profile_print_json(FILE *file, const struct sh_job_profile *job)
             FORMAT_VERSION, job->npes);
     for (size_t at = 0; at < job->command_bytes; at += strlen(job->command + at) + 1) {
         fputs(at ? ", " : "", file);
-        print_string(file, job->command + at);
+        sh_json_print_string(file, job->command + at);
     }
-    fputs("],\n", file);
+    static const char *const endings[] = {[SH_ENDED_BY_FINALIZE] = "finalize",
+                                          [SH_ENDED_BY_HANG] = "hang",
+                                          [SH_ENDED_BY_SIGTERM] = "sigterm",
+                                          [SH_ENDED_BY_GLOBAL_EXIT] = "global_exit"};
+    fprintf(file, "],\n\"ending\": \"%s\",\n", endings[job->ending]);
     print_totals(file, "routines", sh_totals_by_routine(job));
     print_totals(file, "sites", sh_totals_by_site(job));
+    print_totals(file, "stacks", sh_totals_by_stack(job));
     print_sizes(file, job);
     fputs("\"pes\": [", file);
     for (int pe = 0; pe < job->npes; pe++)

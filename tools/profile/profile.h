@@ -1,4 +1,4 @@
-/* The profiler. */
+/* The profiler's part in each call. */
 #ifndef SH_TOOLS_PROFILE_PROFILE_H
 #define SH_TOOLS_PROFILE_PROFILE_H
 
@@ -13,17 +13,7 @@ void sh_profile_count(const struct sh_call *call, struct sh_thread *thread);
 void sh_profile_interrupt(struct sh_thread *thread);
 void sh_profile_switch(bool on);
 
-/* This PE's counts since the process began, for the caller to free. No thread is in the library.
- * The time until the next call is not recorded. */
-struct sh_pe_profile *sh_profile_snapshot(void);
-
-/* Takes a part of the area. */
-void sh_profile_connect(void);
-
-/* After init: stops the job now if PE 0 will not be able to write the profile. */
-void sh_profile_choose_path(void);
-
-/* Collective, on the thread that finalizes or exits. */
-void sh_profile_finish(struct sh_thread *thread);
+/* Starts or stops the clock of the time recorded, and returns that time. */
+uint64_t sh_profile_run_stopwatch(bool on);
 
 #endif

@@ -9,6 +9,7 @@
 /* A call site or a routine. */
 struct sh_total {
     const char *routine, *site;
+    const char *callers; /* NULL unless the totals are by stack */
     int pe;
     uint64_t calls, bytes, ns;
     uint64_t max_pe_ns; /* on the PE that spent longest there */
@@ -19,6 +20,7 @@ struct sh_totals {
     size_t count;
 };
 
+struct sh_totals sh_totals_by_stack(const struct sh_job_profile *job);
 struct sh_totals sh_totals_by_site(const struct sh_job_profile *job);
 /* Their sites are empty. */
 struct sh_totals sh_totals_by_routine(const struct sh_job_profile *job);

@@ -47,16 +47,16 @@ static bool forget_freed(uintptr_t start, size_t bytes)
         uintptr_t end = start + bytes, old_end = old->start + old->bytes;
         if (old_end > end)
             had_memory =
-                insert((struct sh_block){end, old_end - end, old->allocated_at, old->freed_at});
+                insert((struct sh_block){end, old_end - end, old->allocation, old->freed_at});
     }
     return had_memory;
 }
 
-void sh_blocks_add(const void *start, size_t bytes, const void *caller)
+void sh_blocks_add(const void *start, size_t bytes, const struct sh_stack *allocation)
 {
     pthread_mutex_lock(&lock);
     bool had_memory = forget_freed((uintptr_t)start, bytes) &&
-                      insert((struct sh_block){(uintptr_t)start, bytes, caller, NULL});
+                      insert((struct sh_block){(uintptr_t)start, bytes, allocation, NULL});
     live_bytes += bytes;
     if (live_bytes > peak_bytes)
         peak_bytes = live_bytes;

@@ -1,12 +1,14 @@
-/* A call of the program's into libshmem, in the form that all three tools read. */
+/* A call of the program's into libshmem, in the form that all the tools read. */
 #ifndef SH_TOOLS_RECORD_CALL_H
 #define SH_TOOLS_RECORD_CALL_H
 
 #include "base/cpu.h"
+#include "tools/record/stacks.h"
 
 #include <shmemx.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum sh_call_kind {
     SH_CALL_PUT,
@@ -16,6 +18,7 @@ enum sh_call_kind {
     SH_CALL_LAST_TRANSFER = SH_CALL_ATOMIC,
 
     SH_CALL_LOCAL, /* a query or a hint */
+    SH_CALL_FENCE,
     SH_CALL_TEST,
     SH_CALL_TEST_REQUEST,
     SH_CALL_QUIET,
@@ -47,6 +50,27 @@ enum sh_call_kind {
     SH_CALL_REDUCE
 };
 
+/* Atomics exclude each other only if their types are the same. */
+#define SH_WORD_TYPES(X)      \
+    X(SHORT, short)           \
+    X(USHORT, unsigned short) \
+    X(INT, int)               \
+    X(UINT, unsigned int)     \
+    X(LONG, long)             \
+    X(ULONG, unsigned long)   \
+    X(LONGLONG, long long) X(ULONGLONG, unsigned long long) X(FLOAT, float) X(DOUBLE, double)
+#define SH_TYPE_NAME(name, T) SH_TYPE_##name,
+enum sh_word_type { SH_TYPE_OTHER, SH_WORD_TYPES(SH_TYPE_NAME) };
+#define SH_TYPE_CHOICE(name, T) \
+    T:                          \
+    SH_TYPE_##name,
+#define SH_TYPE_OF(value) _Generic(value, SH_WORD_TYPES(SH_TYPE_CHOICE) default : SH_TYPE_OTHER)
+
+enum sh_signal_update { SH_NO_SIGNAL, SH_SETS_SIGNAL, SH_ADDS_SIGNAL };
+
+/* Which elements a wait or a test has seen, by its result. */
+enum sh_awaited { SH_AWAITS_ALL, SH_AWAITS_ANY, SH_AWAITS_SOME, SH_AWAITS_NOTHING };
+
 typedef void (*sh_function)(void);
 
 struct sh_routine {
@@ -55,7 +79,12 @@ struct sh_routine {
     unsigned element_size;
     bool is_on_word;     /* p, g or an atomic without a buffer for its result */
     bool starts_request; /* the non-blocking form of its kind */
+    bool has_result;
+    bool is_nonblocking; /* of a get */
     bool is_fortran;
+    enum sh_word_type type; /* of an atomic, a wait or a test */
+    enum sh_signal_update signal_update;
+    enum sh_awaited awaits;
     const char *name;
     const char *parameters; /* "(dest, source, nelems, pe)" */
     const char *operation;  /* a collective's name without its type; aliases share it */
@@ -72,9 +101,11 @@ struct sh_details {
     ptrdiff_t dest_stride, source_stride; /* in elements */
     size_t block;                         /* elements in each of `count` strided blocks */
     const uint64_t *signal;
+    int sig_op;
     const void *fetch;
     const int *pes;
     const size_t *sent_bytes, *received_bytes;
+    const size_t *parcels; /* the sizes sent, which the call may overwrite; only for the profiler */
 
     int comparison;
     bool is_signed;
@@ -96,6 +127,7 @@ struct sh_details {
 struct sh_call {
     struct sh_routine *routine;
     const void *caller;
+    const struct sh_stack *stack; /* from `caller` outwards, once the tools have taken the call */
     shmem_ctx_t ctx;
     const void *dest;
     const void *source;
@@ -103,6 +135,21 @@ struct sh_call {
     const struct sh_details *details; /* NULL only in a plain transfer or a local call */
     int pe;                           /* the target or the root, as the program numbers it */
 };
+
+/* What a routine has returned, if anything. */
+struct sh_result {
+    const void *value;
+    size_t bytes;
+};
+
+/* Enough of it to tell two results apart. */
+SH_INLINE uint64_t sh_result_bits(struct sh_result result)
+{
+    uint64_t bits = 0;
+    if (result.value)
+        memcpy(&bits, result.value, result.bytes < sizeof bits ? result.bytes : sizeof bits);
+    return bits;
+}
 
 /* A product that overflows becomes SIZE_MAX. */
 SH_INLINE size_t sh_times(size_t a, size_t b)

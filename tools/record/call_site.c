@@ -28,15 +28,20 @@ static const void *caller_within(const struct sh_thread *thread, const char *rou
     return thread->caller;
 }
 
-const char *sh_call_site(const char *routine)
+struct sh_origin sh_call_site(const char *routine)
 {
     static struct sh_text site; /* only one thread gets to die */
+    static char lines[SH_MOST_LINES];
     const struct sh_thread *thread = sh_own_thread;
+    const void *caller;
     if (thread && thread->steps & 1)
-        site = sh_site_text(caller_within(thread, routine));
+        caller = caller_within(thread, routine);
     else if (untimely.routine && strcmp(untimely.routine->name, routine) == 0)
-        site = sh_site_text(untimely.caller);
+        caller = untimely.caller;
     else
-        return NULL;
-    return site.text;
+        return (struct sh_origin){0};
+    site = sh_site_text(caller);
+    if (caller)
+        sh_lines_add(lines, NULL, sh_stack_text(sh_stack_from(caller)).text);
+    return (struct sh_origin){site.text, lines};
 }

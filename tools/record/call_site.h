@@ -2,12 +2,13 @@
 #ifndef SH_TOOLS_RECORD_CALL_SITE_H
 #define SH_TOOLS_RECORD_CALL_SITE_H
 
+#include "base/upcalls.h"
 #include "tools/record/call.h"
 
 /* For a call made while the library is not running, which no thread's record shows. */
 void sh_call_site_note_untimely(const struct sh_call *call);
 
-/* Where this thread called `routine`. NULL if unknown. */
-const char *sh_call_site(const char *routine);
+/* Where this thread called `routine`. */
+struct sh_origin sh_call_site(const char *routine);
 
 #endif

@@ -108,7 +108,7 @@ struct sh_text sh_object_text(const void *address)
         return sh_address_text(address);
     struct sh_text text = {""};
     sh_text_add(&text, "byte %" PRIuPTR " of the block from %s", (uintptr_t)address - block.start,
-                sh_site_text(block.allocated_at).text);
+                sh_site_text(block.allocation->frames[0]).text);
     return text;
 }
 

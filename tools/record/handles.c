@@ -33,6 +33,8 @@ static struct sh_handle *find_or_add(enum sh_handle_kind kind, uint64_t key)
     handle = sh_alloc(1, sizeof *handle);
     handle->key = key;
     handle->kind = kind;
+    static unsigned counts[SH_HANDLE_ACTIVE_SET + 1];
+    handle->number = counts[kind]++;
     handle->next_in_bucket = atomic_load(bucket_of(key));
     handle->next = atomic_load(&first);
     atomic_store(bucket_of(key), handle);
@@ -104,7 +106,8 @@ void sh_handles_add_team(shmem_team_t team, shmem_team_t parent, int axis)
     if (team != SHMEM_TEAM_INVALID && from)
         add_group(SH_HANDLE_TEAM, (uintptr_t)team,
                   sh_hash_mix(sh_hash_mix(from->id, from->turns), (uint64_t)axis),
-                  sh_members_of(team));
+                  sh_members_of(team))
+            ->is_of_shared_team = from->is_of_shared_team;
 }
 
 static void add_context(shmem_ctx_t ctx, shmem_team_t team, const struct sh_pe_set *members)
@@ -113,6 +116,8 @@ static void add_context(shmem_ctx_t ctx, shmem_team_t team, const struct sh_pe_s
     struct sh_handle *context = find_or_add(SH_HANDLE_CONTEXT, (uintptr_t)ctx);
     context->members = *members;
     context->team = team;
+    const struct sh_handle *group = sh_handles_team(team);
+    context->is_of_shared_team = group && group->is_of_shared_team;
     atomic_store(&context->live, true);
     pthread_mutex_unlock(&lock);
 }
@@ -186,7 +191,8 @@ void sh_handles_destroy_team(shmem_team_t team, const void *caller)
 void sh_handles_start(const struct sh_pe_set *world, const struct sh_pe_set *shared)
 {
     add_group(SH_HANDLE_TEAM, (uintptr_t)SHMEM_TEAM_WORLD, WORLD_ID, world);
-    add_group(SH_HANDLE_TEAM, (uintptr_t)SHMEM_TEAM_SHARED, SHARED_ID, shared);
+    add_group(SH_HANDLE_TEAM, (uintptr_t)SHMEM_TEAM_SHARED, SHARED_ID, shared)->is_of_shared_team =
+        true;
     add_context(SHMEM_CTX_DEFAULT, SHMEM_TEAM_WORLD, world);
 }
 

@@ -15,6 +15,8 @@ struct sh_handle {
     atomic_bool live;
     const void *destroyed_at; /* NULL if by finalize */
     struct sh_pe_set members;
+    unsigned number;        /* of the record, among this PE's of its kind */
+    bool is_of_shared_team; /* descends from SHMEM_TEAM_SHARED, whose atomics are a domain apart */
 
     /* A team or an active set: a group. */
     _Atomic uint64_t id;    /* the same on all members */

@@ -7,5 +7,5 @@ uint64_t sh_tools_place(const void *address)
     struct sh_place place;
     if (!sh_tools.runtime->locate(address, 1, &place))
         return 0;
-    return (uint64_t)(place.segment + 1) << 56 | place.offset;
+    return sh_tools_number_of(place);
 }

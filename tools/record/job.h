@@ -9,6 +9,8 @@
 struct sh_tools {
     atomic_bool connected; /* a tool is on, and the library is between init and finalize */
     bool checking;
+    bool checking_races;
+    bool timing_hangs;
     bool profiling;
     int me;
     int npes;
@@ -31,5 +33,16 @@ SH_INLINE int sh_tools_open_inits(void)
 
 /* A symmetric address as a nonzero number that is the same on every PE; 0 for any other. */
 uint64_t sh_tools_place(const void *address);
+
+SH_INLINE uint64_t sh_tools_number_of(struct sh_place place)
+{
+    return (uint64_t)(place.segment + 1) << 56 | place.offset;
+}
+
+/* This PE's address for such a number. */
+SH_INLINE uintptr_t sh_tools_address(uint64_t number)
+{
+    return (uintptr_t)sh_tools.runtime->space->own[(number >> 56) - 1].base + (number << 8 >> 8);
+}
 
 #endif

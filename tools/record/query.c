@@ -55,6 +55,7 @@ static void fetch(struct sh_status *status, int pe)
     for (unsigned i = 0; i < SH_STATUS_THREADS; i++) {
         struct sh_thread_status *thread = &status->threads[i];
         thread->where.text[sizeof thread->where.text - 1] = '\0';
+        thread->callers.text[sizeof thread->callers.text - 1] = '\0';
         thread->call.text[sizeof thread->call.text - 1] = '\0';
     }
 }

@@ -5,6 +5,7 @@
 #include "tools/record/hash.h"
 #include "tools/record/job.h"
 #include "tools/record/locks.h"
+#include "tools/record/polls.h"
 #include "tools/record/started.h"
 #include "tools/record/symbols.h"
 #include "tools/record/threads.h"
@@ -41,6 +42,7 @@ static void describe_blocking(struct sh_thread_status *status, const struct sh_t
                               const struct sh_call *call)
 {
     sh_text_add(&status->where, "%s at %s", call->routine->name, sh_site_text(call->caller).text);
+    status->callers = sh_stack_text(call->stack);
     if (thread->group) {
         describe_collective(status, call, thread->group, thread->turn);
     } else if (call->routine->kind == SH_CALL_WAIT_REQUEST) {
@@ -53,32 +55,50 @@ static void describe_blocking(struct sh_thread_status *status, const struct sh_t
     }
 }
 
-static size_t count_from(const struct sh_thread *thread, size_t end, const void *caller)
+static size_t count_from(const struct sh_thread *thread, size_t end, const struct sh_stack *stack)
 {
     size_t count = 0;
     for (size_t i = 0; i < end; i++)
-        count += thread->suspended[i]->caller == caller;
+        count += thread->suspended[i]->stack == stack;
     return count;
 }
 
-/* The oldest iteration at each call site, in the places that the threads have left. */
+/* The oldest iteration with each stack, in the places that the threads have left. */
 static void describe_iterations(struct sh_status *status, struct sh_thread *thread)
 {
     pthread_mutex_lock(&thread->lock);
     for (size_t i = 0; i < thread->suspended_count; i++) {
         const struct sh_call *call = thread->suspended[i];
-        if (count_from(thread, i, call->caller))
+        if (count_from(thread, i, call->stack))
             continue;
         if (status->thread_count == SH_STATUS_THREADS) {
             status->threads_left_out++;
             break;
         }
         struct sh_thread_status *place = &status->threads[status->thread_count++];
-        size_t count = count_from(thread, thread->suspended_count, call->caller);
+        size_t count = count_from(thread, thread->suspended_count, call->stack);
         sh_text_add(&place->where, "%zu iteration%s in ", count, count == 1 ? "" : "s");
         describe_blocking(place, thread, call);
     }
     pthread_mutex_unlock(&thread->lock);
+}
+
+static void describe_polling(struct sh_thread_status *status, const struct sh_polls *polls)
+{
+    const struct sh_stack *stack = polls->stack;
+    const struct sh_routine *routine = polls->routine;
+    sh_text_add(&status->where, "polling with %s at %s, which keeps giving the same answer",
+                routine->name, sh_site_text(stack->frames[0]).text);
+    status->callers = sh_stack_text(stack);
+}
+
+static void describe_last_call(struct sh_thread_status *status, const struct sh_thread *thread)
+{
+    const struct sh_routine *routine = thread->routine;
+    sh_text_add(&status->where, "%s%s at %s",
+                thread->steps & 1 ? "" : "outside the library, after ", routine->name,
+                sh_site_text(thread->caller).text);
+    status->callers = sh_stack_text(sh_thread_stack(thread));
 }
 
 static void describe_thread(struct sh_thread_status *status, struct sh_thread *thread)
@@ -87,12 +107,12 @@ static void describe_thread(struct sh_thread_status *status, struct sh_thread *t
     const struct sh_routine *routine = thread->routine;
     if (thread->blocking)
         describe_blocking(status, thread, thread->blocking);
+    else if (sh_polls_are_repeating(thread) && thread->polled_lately)
+        describe_polling(status, &thread->polls);
     else if (thread->suspended_count && thread->steps & 1 && routine->kind >= SH_CALL_LOOP)
         sh_text_add(&status->where, "shmemx_forall");
     else if (routine)
-        sh_text_add(&status->where, "%s%s at %s",
-                    thread->steps & 1 ? "" : "outside the library, after ", routine->name,
-                    sh_site_text(thread->caller).text);
+        describe_last_call(status, thread);
     size_t unstarted = thread->unstarted;
     if (unstarted)
         sh_text_add(&status->where, "; %zu iteration%s %s", unstarted, unstarted == 1 ? "" : "s",

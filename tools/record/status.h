@@ -10,6 +10,7 @@ enum { SH_STATUS_THREADS = 16, SH_STATUS_LOCKS = 32, SH_STATUS_GROUPS = 512 };
 
 struct sh_thread_status {
     struct sh_text where;
+    struct sh_text callers;
     struct sh_text call; /* a collective's, with its arguments */
     uint64_t lock;       /* the place of the one it waits for, or 0 */
 

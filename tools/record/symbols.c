@@ -1,6 +1,7 @@
 #include "tools/record/symbols.h"
 
 #include "config.h"
+#include "tools/record/hash.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -22,9 +23,26 @@ static const struct link_map *object_at(const void *address)
     return dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
 }
 
+static void add_offset(struct sh_text *text, const struct link_map *object, const char *call)
+{
+    sh_text_add(text, "%s+0x%" PRIxPTR,
+                last_part(*object->l_name ? object->l_name : program_invocation_name),
+                (uintptr_t)call - (uintptr_t)object->l_addr);
+}
+
+/* From `start` on. A file's name must not drive the terminal, or pass for two lines. */
+static void end_line(struct sh_text *text, size_t start)
+{
+    for (char *c = text->text + start; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = '?';
+    sh_text_add(text, "\n");
+}
+
 #ifdef HAVE_LIBDW
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <search.h>
 #include <stdlib.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* libdw is not thread-safe */
@@ -95,47 +113,93 @@ static struct position called_from(Dwarf_Die *unit, Dwarf_Die *scope)
 /* The parts of shmem.h whose functions are inlined into the program. */
 static bool is_our_header(const char *file)
 {
-    return strstr(file, "symheap/overloads.h") || strstr(file, "symheap/inline.h");
+    return strstr(file, "symheap/overloads.h") || strstr(file, "symheap/inline.h") ||
+           strstr(file, "symheap/forall.h");
 }
 
-/* Steps out of our own inlined functions, from the innermost on. */
-static struct position outside_headers(Dwarf_Die *unit, Dwarf_Addr address,
-                                       struct position position)
+enum { MOST_INLINED = 12 };
+
+/* The functions that an instruction belongs to, the innermost first, less our headers' own. */
+struct functions {
+    struct function {
+        const char *name; /* or NULL */
+        struct position position;
+    } list[MOST_INLINED];
+    size_t count;
+};
+
+static void add_function(struct functions *functions, const char *name, struct position position)
 {
+    if (position.file && position.line > 0 && !is_our_header(position.file) &&
+        functions->count < MOST_INLINED)
+        functions->list[functions->count++] = (struct function){name, position};
+}
+
+/* The caller holds the lock. The names last as long as the process. */
+static struct functions functions_at(Dwfl_Module *module, Dwarf_Addr address)
+{
+    struct functions functions = {.count = 0};
+    struct position position = {NULL, 0};
+    Dwarf_Die *unit = module ? unit_at(module, &address) : NULL;
+    Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
+    if (!line || dwarf_lineno(line, &position.line) != 0)
+        return functions;
+    position.file = dwarf_linesrc(line, NULL, NULL);
     Dwarf_Die *innermost = NULL, *scopes = NULL;
     int count = dwarf_getscopes(unit, address, &innermost) > 0
                     ? dwarf_getscopes_die(innermost, &scopes)
                     : 0;
-    for (int i = 0; i < count && position.file && is_our_header(position.file); i++) {
-        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine)
-            position = called_from(unit, &scopes[i]);
+    int i = 0;
+    for (; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
+        if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
+            continue;
+        add_function(&functions, dwarf_diename(&scopes[i]), position);
+        position = called_from(unit, &scopes[i]);
     }
+    add_function(&functions, i < count ? dwarf_diename(&scopes[i]) : NULL, position);
     free(innermost);
     free(scopes);
-    return position;
+    return functions;
 }
 
-static struct position position_at(Dwfl_Module *module, Dwarf_Addr address)
+static int compare_addresses(const void *a, const void *b)
 {
-    struct position position = {NULL, 0};
-    Dwarf_Die *unit = module ? unit_at(module, &address) : NULL;
-    Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
-    if (line && dwarf_lineno(line, &position.line) == 0)
-        position.file = dwarf_linesrc(line, NULL, NULL);
-    if (position.file && is_our_header(position.file))
-        return outside_headers(unit, address, position);
-    return position;
+    return (*(const uintptr_t *)a > *(const uintptr_t *)b) -
+           (*(const uintptr_t *)a < *(const uintptr_t *)b);
 }
 
-static bool add_line(struct sh_text *text, const struct link_map *object, uintptr_t address)
+/* Kept, since stacks share most of their frames, and a search reads a whole unit. */
+static struct functions look_up(const struct link_map *object, uintptr_t address)
+{
+    static void *tree;
+    struct known {
+        uintptr_t address;
+        const struct link_map *object; /* another may have been loaded there since */
+        struct functions functions;
+    };
+    pthread_mutex_lock(&lock);
+    struct known **found = tfind(&address, &tree, compare_addresses);
+    struct known *known = found ? *found : sh_alloc(1, sizeof *known);
+    if (known->object != object)
+        *known = (struct known){address, object, functions_at(module_of(object), address)};
+    tsearch(known, &tree, compare_addresses);
+    struct functions functions = known->functions;
+    pthread_mutex_unlock(&lock);
+    return functions;
+}
+
+static void add_position(struct sh_text *text, struct position position)
+{
+    sh_text_add(text, "%s:%d", last_part(position.file), position.line);
+}
+
+static const char *symbol_at(const struct link_map *object, uintptr_t address)
 {
     pthread_mutex_lock(&lock);
-    struct position position = position_at(module_of(object), address);
-    bool found = position.file && position.line > 0;
-    if (found)
-        sh_text_add(text, "%s:%d", last_part(position.file), position.line);
+    Dwfl_Module *module = module_of(object);
+    const char *name = module ? dwfl_module_addrname(module, address) : NULL;
     pthread_mutex_unlock(&lock);
-    return found;
+    return name;
 }
 
 /* Borrows the C++ library's demangler, which a C++ program need not have loaded. */
@@ -201,13 +265,80 @@ struct sh_text sh_site_text(const void *caller)
     if (*object->l_name && object == object_at(&within_tools))
         return (struct sh_text){"the end of a shmemx_forall body"};
 #ifdef HAVE_LIBDW
-    if (add_line(&text, object, (uintptr_t)call))
+    struct functions functions = look_up(object, (uintptr_t)call);
+    if (functions.count) {
+        add_position(&text, functions.list[0].position);
         return text;
+    }
 #endif
-    sh_text_add(&text, "%s+0x%" PRIxPTR,
-                last_part(*object->l_name ? object->l_name : program_invocation_name),
-                (uintptr_t)call - (uintptr_t)object->l_addr);
+    add_offset(&text, object, call);
     return text;
+}
+
+static bool is_plumbing(const struct link_map *object)
+{
+    static const char *const names[] = {"libshmem", "libc.so", "libpthread.so", "ld-linux",
+                                        "libgomp",  "libomp",  "libstdc++"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strncmp(last_part(object->l_name), names[i], strlen(names[i])) == 0)
+            return true;
+    return false;
+}
+
+bool sh_add_functions(struct sh_text *text, const void *caller)
+{
+    const char *call = (const char *)caller - 1;
+    const struct link_map *object = object_at(call);
+    if (!object || is_plumbing(object))
+        return false;
+    struct sh_text name = {""};
+#ifdef HAVE_LIBDW
+    struct functions functions = look_up(object, (uintptr_t)call);
+    for (const struct function *f = functions.list; f < functions.list + functions.count; f++) {
+        size_t start = strlen(text->text);
+        sh_text_add(text, "in %.48s at ", f->name ? f->name : "?");
+        add_position(text, f->position);
+        end_line(text, start);
+    }
+    const char *symbol = symbol_at(object, (uintptr_t)call);
+    if (functions.count)
+        return !symbol || strcmp(symbol, "main") != 0;
+    sh_text_add(&name, "%s", symbol ? symbol : "");
+    demangle(&name);
+#endif
+    size_t start = strlen(text->text);
+    sh_text_add(text, "%s%.48s%sat ", *name.text ? "in " : "", name.text, *name.text ? " " : "");
+    add_offset(text, object, call);
+    end_line(text, start);
+    return strcmp(name.text, "main") != 0;
+}
+
+enum { OFFSET_BITS = 40 };
+
+static uint64_t number_of(const char *object_name)
+{
+    return sh_hash_mix(0, sh_hash_text(last_part(object_name))) >> OFFSET_BITS << OFFSET_BITS;
+}
+
+uint64_t sh_code_number(const void *address)
+{
+    const struct link_map *object = object_at(address);
+    return object ? number_of(object->l_name) | ((uintptr_t)address - object->l_addr) : 0;
+}
+
+static int add_bias(struct dl_phdr_info *object, size_t size, void *number)
+{
+    (void)size;
+    uint64_t offset = *(uint64_t *)number ^ number_of(object->dlpi_name);
+    if (offset >> OFFSET_BITS)
+        return false;
+    *(uint64_t *)number = object->dlpi_addr + offset;
+    return true;
+}
+
+const void *sh_code_address(uint64_t number)
+{
+    return number && dl_iterate_phdr(add_bias, &number) ? (const void *)(uintptr_t)number : NULL;
 }
 
 struct sh_text sh_address_text(const void *address)

@@ -56,6 +56,9 @@ struct sh_thread *sh_threads_adopt(void)
         sh_die(NULL, "the tools need a thread-specific key, and none is left");
     atomic_fetch_add(&adopted, 1);
     sh_own_thread = take_record();
+    clockid_t clock;
+    if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
+        sh_own_thread->cpu_clock = clock;
     pthread_setspecific(ending_key, sh_own_thread);
     return sh_own_thread;
 }
@@ -63,6 +66,12 @@ struct sh_thread *sh_threads_adopt(void)
 struct sh_thread *sh_threads_first(void)
 {
     return atomic_load(&first);
+}
+
+const struct sh_stack *sh_thread_stack(const struct sh_thread *thread)
+{
+    const struct sh_stack *stack = thread->stack;
+    return stack && stack->frames[0] == thread->caller ? stack : NULL;
 }
 
 void sh_threads_allow(void)

@@ -5,12 +5,14 @@
 #include "tools/record/call.h"
 
 #include <pthread.h>
+#include <time.h>
 
 struct sh_thread {
     /* Odd within a call. The watch thread samples it, so calls need not read the clock. */
     _Atomic uint64_t steps;
     _Atomic(const struct sh_routine *) routine; /* of the current or the last call */
     _Atomic(const void *) caller;
+    _Atomic(const struct sh_stack *) stack; /* of the last call that took no shortcut */
 
     /* The words that need no check while `generation` is that of the blocks. */
     struct sh_cleared_words {
@@ -19,9 +21,18 @@ struct sh_thread {
         size_t span;
     } cleared;
 
+    /* The latest run of calls that learnt nothing new; see polls.h. */
+    struct sh_polls {
+        struct sh_answers *answers;
+        _Atomic uint64_t first_steps, last_steps, repeats;
+        _Atomic(const struct sh_routine *) routine; /* of one of them */
+        _Atomic(const struct sh_stack *) stack;
+    } polls;
+
     /* The profiler's own. */
-    uint64_t started_ns; /* of the call, or 0 if it is not being profiled */
+    _Atomic uint64_t started_ns; /* of the call, or 0 if it is not being profiled */
     struct sh_counters *counters;
+    size_t *parcels; /* see struct sh_details */
 
     /* While another thread holds the lock, a blocking call cannot return. */
     pthread_mutex_t lock;
@@ -35,6 +46,13 @@ struct sh_thread {
 
     /* The watch thread's own. */
     uint64_t seen_steps, seen_at_ns;
+    struct sh_watched_polls {
+        uint64_t first_steps, first_repeats, repeats;
+        uint64_t since_ns, polled_at_ns, cpu_ns;
+        uint64_t ticks_inside, ticks_outside; /* of the library */
+    } seen_polls;
+    atomic_bool polled_lately;
+    _Atomic clockid_t cpu_clock;
 
     atomic_bool alive;
     struct sh_thread *next;
@@ -59,6 +77,9 @@ void sh_thread_show(struct sh_thread *thread, const struct sh_call *call, struct
 /* The same for a call of an iteration. */
 void sh_thread_show_suspended(struct sh_thread *thread, const struct sh_call *call);
 void sh_thread_hide_suspended(struct sh_thread *thread, const struct sh_call *call);
+
+/* That of the current or the last call, or NULL if it took the shortcut. */
+const struct sh_stack *sh_thread_stack(const struct sh_thread *thread);
 
 SH_INLINE struct sh_thread *sh_thread_self(void)
 {

@@ -15,4 +15,6 @@
 bool sh_attach_before_init(void);
 void sh_attach_after_init(void);
 
+void sh_attach_before_global_exit(void);
+
 #endif

@@ -4,11 +4,13 @@
 #include "tools/check/check.h"
 #include "tools/check/requests.h"
 #include "tools/profile/profile.h"
+#include "tools/race/race.h"
 #include "tools/record/blocks.h"
 #include "tools/record/call_site.h"
 #include "tools/record/handles.h"
 #include "tools/record/job.h"
 #include "tools/record/locks.h"
+#include "tools/record/polls.h"
 #include "tools/record/started.h"
 #include "tools/record/threads.h"
 #include "tools/wrap/attach.h"
@@ -41,7 +43,7 @@ static void note_allocation(const struct sh_call *call, const void *result)
         sh_locks_forget(call->source, old_bytes, block == call->source ? bytes : 0);
     }
     if (block)
-        sh_blocks_add(block, bytes, call->caller);
+        sh_blocks_add(block, bytes, call->stack);
 }
 
 static void note_results(const struct sh_call *call, const void *result)
@@ -107,6 +109,8 @@ static void begin_other(const struct sh_call *call, struct sh_thread *thread)
         sh_threads_allow();
     if (sh_tools.checking)
         sh_check_before(call, thread);
+    if (sh_tools.checking_races)
+        sh_race_before(call, thread);
     note_releases(call);
 }
 
@@ -115,6 +119,8 @@ static void end_other(const struct sh_call *call, struct sh_thread *thread, cons
     if (sh_tools.checking)
         sh_check_after(call, thread);
     note_results(call, result);
+    if (sh_tools.checking_races)
+        sh_race_after(call, thread, result);
     if (call->routine->starts_request && thread->group)
         note_start(call, thread);
     enum sh_call_kind kind = call->routine->kind;
@@ -126,7 +132,7 @@ static void end_other(const struct sh_call *call, struct sh_thread *thread, cons
         note_completion(call);
 }
 
-struct sh_thread *sh_dispatch_begin(const struct sh_call *call)
+struct sh_thread *sh_dispatch_begin(struct sh_call *call)
 {
     struct sh_routine *routine = call->routine;
     sh_lookup_once(routine);
@@ -136,12 +142,15 @@ struct sh_thread *sh_dispatch_begin(const struct sh_call *call)
         return NULL;
     }
     if (routine->kind == SH_CALL_LOCAL && call->ctx == SHMEM_CTX_INVALID && !call->details &&
-        !sh_tools.profiling)
+        !sh_tools.profiling && !(sh_tools.checking_races && call->dest))
         return NULL; /* such as shmem_my_pe, which can neither be wrong nor block */
 
     struct sh_thread *thread = sh_thread_self();
     if (SH_UNLIKELY(!sh_thread_enter(thread, routine, call->caller)))
         return NULL; /* from a signal handler or an exit handler, within another call */
+    call->stack = sh_stack_from(call->caller);
+    /* Release, for the watch thread to read its frames. */
+    atomic_store_explicit(&thread->stack, call->stack, memory_order_release);
     if (routine->kind > SH_CALL_LAST_TRANSFER) {
         if (sh_tools.profiling) /* first, as the checker may do the call's waiting for it */
             sh_profile_start(thread);
@@ -150,17 +159,23 @@ struct sh_thread *sh_dispatch_begin(const struct sh_call *call)
     }
     if (sh_tools.checking)
         sh_check_transfer(call);
+    if (sh_tools.checking_races)
+        sh_race_before_transfer(call);
     if (sh_tools.profiling)
         sh_profile_start(thread);
     return thread;
 }
 
-void sh_dispatch_end(const struct sh_call *call, struct sh_thread *thread, const void *result)
+void sh_dispatch_end(const struct sh_call *call, struct sh_thread *thread, struct sh_result result)
 {
     if (!thread)
         return;
     if (call->routine->kind > SH_CALL_LAST_TRANSFER)
-        end_other(call, thread, result);
+        end_other(call, thread, result.value);
+    else if (sh_tools.checking_races)
+        sh_race_after_transfer(call);
+    if (sh_tools.timing_hangs)
+        sh_polls_note_call(thread, call, result);
     if (sh_tools.profiling)
         sh_profile_count(call, thread);
     sh_thread_leave(thread);

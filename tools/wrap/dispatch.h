@@ -6,8 +6,8 @@
 #include "tools/record/threads.h"
 
 /* Finds the real routine and runs the tools. Returns NULL if they ignore this call. */
-struct sh_thread *sh_dispatch_begin(const struct sh_call *call);
-/* `thread` may be NULL. `result` points to what the routine returned, if anything. */
-void sh_dispatch_end(const struct sh_call *call, struct sh_thread *thread, const void *result);
+struct sh_thread *sh_dispatch_begin(struct sh_call *call);
+/* `thread` may be NULL. */
+void sh_dispatch_end(const struct sh_call *call, struct sh_thread *thread, struct sh_result result);
 
 #endif

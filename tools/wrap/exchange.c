@@ -16,6 +16,18 @@ static size_t total_sent(shmem_team_t team, const size_t *sent_bytes)
     return total;
 }
 
+/* It lasts until this thread's next exchange. */
+static const size_t *copy_of(shmem_team_t team, const size_t *sent_bytes)
+{
+    if (!sh_tools.profiling || !total_sent(team, sent_bytes))
+        return NULL;
+    struct sh_thread *thread = sh_thread_self();
+    if (!thread->parcels)
+        thread->parcels = sh_alloc((size_t)sh_tools.npes, sizeof *sent_bytes);
+    return memcpy(thread->parcels, sent_bytes,
+                  (size_t)sh_handles_team(team)->members.size * sizeof *sent_bytes);
+}
+
 /* clang-format off */
 SH_WRAP(int, shmemx_alltoallvmem,
         (shmem_team_t team, void *dest, size_t dest_capacity, size_t *received_bytes,
@@ -24,5 +36,5 @@ SH_WRAP(int, shmemx_alltoallvmem,
         SH_COLLECTIVE(ALLTOALLV, 1, alltoallv),
         .dest = dest, .source = source, .count = total_sent(team, sent_bytes),
         SH_DETAILS(.team = team, .bytes = dest_capacity, .sent_bytes = sent_bytes,
-                   .received_bytes = received_bytes))
+                   .received_bytes = received_bytes, .parcels = copy_of(team, sent_bytes)))
 /* clang-format on */

@@ -23,6 +23,7 @@ static void run_body(size_t index, void *argument)
     sh_thread_leave(loop->thread);
     loop->body(index, loop->arg);
     sh_thread_enter(loop->thread, loop->call.routine, loop->call.caller);
+    atomic_store_explicit(&loop->thread->stack, loop->call.stack, memory_order_release);
     if (sh_tools.profiling)
         sh_profile_start(loop->thread);
 }
@@ -41,5 +42,5 @@ SH_DEFINE(void, shmemx_forall, (size_t count, void (*body)(size_t, void *), void
     } else {
         SH_REAL(shmemx_forall)(count, body, arg);
     }
-    sh_dispatch_end(&loop.call, loop.thread, NULL);
+    sh_dispatch_end(&loop.call, loop.thread, (struct sh_result){0});
 }

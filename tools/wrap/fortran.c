@@ -13,9 +13,9 @@
     SH_FORTRAN(result, function, signature) \
     { \
         static struct sh_routine routine = { \
-            .name = #function, .parameters = #arguments, .is_fortran = true, SH_UNWRAP traits}; \
-        const struct sh_call call = { \
-            .routine = &routine, .caller = __builtin_return_address(0), __VA_ARGS__}; \
+            .name = #function, .parameters = #arguments, .is_fortran = true, \
+            .has_result = SH_HAS_RESULT(result), SH_UNWRAP traits}; \
+        struct sh_call call = SH_THIS_CALL(__VA_ARGS__); \
         struct sh_thread *thread = sh_dispatch_begin(&call); \
         SH_CALL_FOR(result)(result, REAL(function) arguments, afterwards) \
     }
@@ -29,18 +29,19 @@
 #define WORLD .team = SHMEM_TEAM_WORLD
 #define STRIDES .dest_stride = *dst, .source_stride = *sst, .block = 1
 
-#define TRANSFER(kind, T) \
-    SH_TRAITS(kind, sizeof(T)), .dest = dest, .source = source, COUNT(nelems), TARGET
+#define BLOCK .dest = dest, .source = source, COUNT(nelems), TARGET
+#define TRANSFER(kind, T) SH_TRAITS(kind, sizeof(T)), BLOCK
 #define AS_put(T) TRANSFER(PUT, T)
 #define AS_put_nbi(T) TRANSFER(PUT_NBI, T)
 #define AS_get(T) TRANSFER(GET, T)
-#define AS_get_nbi AS_get
+#define AS_get_nbi(T) SH_TRAITS_AND(GET, sizeof(T), .is_nonblocking = true), BLOCK
 #define AS_iput(T) AS_put(T), SH_DETAILS(STRIDES)
 #define AS_iget(T) AS_get(T), SH_DETAILS(STRIDES)
 SH_FORTRAN_TRANSFERS(ROW)
 
-#define AS_fetch(T) SH_TRAITS(ATOMIC, sizeof(T)), .source = source, .count = 1, TARGET
-#define AS_set(T) SH_TRAITS(ATOMIC, sizeof(T)), .dest = dest, .count = 1, TARGET
+#define ON_WORD(kind, T) SH_TRAITS_AND(kind, sizeof(T), .type = SH_TYPE_OF((T)0))
+#define AS_fetch(T) ON_WORD(ATOMIC, T), .source = source, .count = 1, TARGET
+#define AS_set(T) ON_WORD(ATOMIC, T), .dest = dest, .count = 1, TARGET
 #define AS_swap AS_set
 #define AS_cswap AS_set
 #define AS_finc AS_set
@@ -49,11 +50,11 @@ SH_FORTRAN_TRANSFERS(ROW)
 #define AS_add AS_set
 SH_FORTRAN_ATOMICS(ROW)
 
-#define WAIT(T, operator) SH_TRAITS(WAIT, sizeof(T)), .dest = ivar, .count = 1, \
+#define WAIT(T, operator) ON_WORD(WAIT, T), .dest = ivar, .count = 1, \
     SH_DETAILS(.comparison = operator, .is_signed = true, .values = &(T){*cmp_value})
 #define AS_wait(T) WAIT(T, SHMEM_CMP_NE)
 #define AS_wait_until(T) WAIT(T, *cmp)
-#define AS_fence(T) SH_TRAITS(LOCAL, 0), .ctx = SHMEM_CTX_DEFAULT
+#define AS_fence(T) SH_TRAITS(FENCE, 0), .ctx = SHMEM_CTX_DEFAULT
 #define AS_quiet(T) SH_TRAITS(QUIET, 0), .ctx = SHMEM_CTX_DEFAULT
 SH_FORTRAN_WAITS(ROW)
 
@@ -118,7 +119,9 @@ static bool is_refused(const void *block, sh_integer aborts)
     .source = (has_effect) ? old : NULL, .count = (has_effect) ? (size_t)words : 0, \
     SH_DETAILS(WORLD, .bytes = SH_FORTRAN_WORD)
 #define END_WITH_BLOCK \
-    ((void)returned, sh_dispatch_end(&call, thread, call.count && *errcode >= 0 ? addr : NULL))
+    ((void)returned, \
+     sh_dispatch_end(&call, thread, \
+                     (struct sh_result){call.count && *errcode >= 0 ? addr : NULL, sizeof *addr}))
 
 WRAP(void, shpalloc, SH_FORTRAN_RESIZE_PARAMETERS, (addr, length, errcode, abort), END_WITH_BLOCK,
      HEAP(malloc, *length > 0, NULL, *length))
@@ -130,5 +133,5 @@ WRAP(void, shpdeallc, SH_FORTRAN_FREE_PARAMETERS, (addr, errcode, abort), END,
 
 SH_FORTRAN(void, shmem_global_exit, (const sh_integer *status))
 {
-    pshmem_global_exit(*status); /* the tools' own, which warns of the lost profile */
+    pshmem_global_exit(*status); /* the tools' own, which has the profile written */
 }

@@ -3,18 +3,18 @@
 
 /* clang-format off */
 #define BLOCK .dest = dest, .source = source, .count = nelems, .pe = pe
-#define SIGNALLING BLOCK, SH_DETAILS(.signal = sig_addr)
+#define SIGNALLING BLOCK, SH_DETAILS(.signal = sig_addr, .sig_op = sig_op)
 #define STRIDED BLOCK, SH_DETAILS(.dest_stride = dst, .source_stride = sst, .block = 1)
 #define BLOCKS .dest = dest, .source = source, .count = nblocks, .pe = pe, \
     SH_DETAILS(.dest_stride = dst, .source_stride = sst, .block = bsize)
 
 /* The traits and the call's fields, by the routine's generic name. */
-#define AS_p(size) SH_ON_WORD(PUT, dest), .dest = dest, .count = 1, .pe = pe
-#define AS_g(size) SH_ON_WORD(GET, source), .source = source, .count = 1, .pe = pe
+#define AS_p(size) SH_ON_WORD(PUT, dest, ), .dest = dest, .count = 1, .pe = pe
+#define AS_g(size) SH_ON_WORD(GET, source, ), .source = source, .count = 1, .pe = pe
 #define AS_put(size) SH_TRAITS(PUT, size), BLOCK
 #define AS_put_nbi(size) SH_TRAITS(PUT_NBI, size), BLOCK
 #define AS_get(size) SH_TRAITS(GET, size), BLOCK
-#define AS_get_nbi(size) SH_TRAITS(GET, size), BLOCK
+#define AS_get_nbi(size) SH_TRAITS_AND(GET, size, .is_nonblocking = true), BLOCK
 #define AS_put_signal(size) SH_TRAITS(PUT, size), SIGNALLING
 #define AS_put_signal_nbi(size) SH_TRAITS(PUT_NBI, size), SIGNALLING
 #define AS_iput(size) SH_TRAITS(PUT, size), STRIDED

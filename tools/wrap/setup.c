@@ -1,5 +1,6 @@
 /* Start and stop, queries, memory, teams and contexts. */
 #include "tools/profile/profile.h"
+#include "tools/wrap/attach.h"
 #include "tools/wrap/wrap.h"
 
 #include <stdlib.h>
@@ -118,8 +119,7 @@ SH_DEFINE(void, shmem_info_get_name, (char *name))
 
 SH_DEFINE(void, shmem_global_exit, (int status))
 {
-    if (sh_tools.profiling)
-        sh_warn("shmem_global_exit", "no profile is written; end with shmem_finalize to get one");
+    sh_attach_before_global_exit();
     FORWARD(shmem_global_exit, status);
     abort();
 }

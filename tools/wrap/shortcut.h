@@ -6,12 +6,13 @@
 
 #include "tools/record/blocks.h"
 #include "tools/record/job.h"
+#include "tools/record/polls.h"
 #include "tools/record/threads.h"
 
 /* Makes the range around `word` the thread's cleared one, if it is known to be in order. */
 bool sh_shortcut_clear(struct sh_thread *thread, const void *word, size_t size);
 
-/* NULL if the call must take the whole path. Otherwise it ends with sh_thread_leave. */
+/* NULL if the call must take the whole path. Otherwise it ends with sh_shortcut_end. */
 SH_INLINE struct sh_thread *sh_shortcut_begin(const void *word, size_t size,
                                               const struct sh_routine *routine, int pe,
                                               const void *caller)
@@ -28,6 +29,16 @@ SH_INLINE struct sh_thread *sh_shortcut_begin(const void *word, size_t size,
         !sh_shortcut_clear(thread, word, size))
         return NULL;
     return SH_LIKELY(sh_thread_enter(thread, routine, caller)) ? thread : NULL;
+}
+
+SH_INLINE void sh_shortcut_end(struct sh_thread *thread, const struct sh_call *call,
+                               struct sh_result result)
+{
+    if (result.value && sh_tools.timing_hangs)
+        sh_polls_note(thread, (struct sh_poll){call->routine, call->caller,
+                                               call->source ? call->source : call->dest, call->pe,
+                                               sh_result_bits(result)});
+    sh_thread_leave(thread);
 }
 
 #endif

@@ -27,14 +27,18 @@
 #define SH_RESULT_IS_void ~, SH_CALL_FOR_EFFECT
 #define SH_CALL_FOR(result) SH_APPLY(SH_SECOND, SH_RESULT_IS_##result, SH_CALL_FOR_VALUE, ~)
 
+#define SH_NO_RESULT_IF_void ~, false
+#define SH_HAS_RESULT(result) SH_APPLY(SH_SECOND, SH_NO_RESULT_IF_##result, true, ~)
+
 #define SH_CALL_FOR_EFFECT(result, real_call, afterwards) \
     real_call; \
-    const void *returned = NULL; \
+    const struct sh_result returned = {NULL, 0}; \
     afterwards; \
     return;
 
 #define SH_CALL_FOR_VALUE(result, real_call, afterwards) \
-    result const value_returned = real_call, *returned = &value_returned; \
+    result const value_returned = real_call; \
+    const struct sh_result returned = {&value_returned, sizeof value_returned}; \
     afterwards; \
     return value_returned;
 
@@ -48,24 +52,30 @@
 
 /* TRAITS is one of these: a shortcut, and then fields of the struct sh_routine. */
 #define SH_TRAITS(call_kind, size) NULL, (.kind = SH_CALL_##call_kind, .element_size = (size))
+#define SH_TRAITS_AND(call_kind, size, ...) \
+    NULL, (.kind = SH_CALL_##call_kind, .element_size = (size), __VA_ARGS__)
 #define SH_COLLECTIVE(call_kind, size, word) \
     NULL, (.kind = SH_CALL_##call_kind, .element_size = (size), .operation = #word)
-#define SH_ON_WORD(call_kind, word) \
+#define SH_ON_WORD(call_kind, word, ...) \
     sh_shortcut_begin(word, sizeof *word, &routine, pe, __builtin_return_address(0)), \
-    (.kind = SH_CALL_##call_kind, .element_size = sizeof *word, .is_on_word = true)
+    (.kind = SH_CALL_##call_kind, .element_size = sizeof *word, .is_on_word = true, \
+     .type = SH_TYPE_OF(*word), __VA_ARGS__)
+
+#define SH_THIS_CALL(...) \
+    ((struct sh_call){.routine = &routine, .caller = __builtin_return_address(0), __VA_ARGS__})
 
 #define SH_WRAP_EXPANDED(result, function, signature, arguments, shortcut, traits, ...) \
     SH_DEFINE(result, function, signature) \
     { \
         static struct sh_routine routine = { \
-            .name = #function, .parameters = #arguments, SH_UNWRAP traits}; \
+            .name = #function, .parameters = #arguments, .has_result = SH_HAS_RESULT(result), \
+            SH_UNWRAP traits}; \
         struct sh_thread *thread = shortcut; \
         if (SH_LIKELY(thread)) { \
             SH_CALL_FOR(result)(result, SH_REAL(function) arguments, \
-                                ((void)returned, sh_thread_leave(thread))) \
+                                sh_shortcut_end(thread, &SH_THIS_CALL(__VA_ARGS__), returned)) \
         } \
-        const struct sh_call call = { \
-            .routine = &routine, .caller = __builtin_return_address(0), __VA_ARGS__}; \
+        struct sh_call call = SH_THIS_CALL(__VA_ARGS__); \
         thread = sh_dispatch_begin(&call); \
         SH_CALL_FOR(result)(result, SH_REAL(function) arguments, \
                             sh_dispatch_end(&call, thread, returned)) \

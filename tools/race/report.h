@@ -1,0 +1,10 @@
+/* Races in words. */
+#ifndef SH_TOOLS_RACE_REPORT_H
+#define SH_TOOLS_RACE_REPORT_H
+
+#include "tools/race/shadow.h"
+
+/* They are on this PE's memory. It communicates and may end the job, so no shadow is locked. */
+void sh_report_races(const struct sh_races *races);
+
+#endif
