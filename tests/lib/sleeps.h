@@ -33,7 +33,8 @@ static long sleep_until_woken(struct system_call call)
     return make_call(call);
 }
 
-long syscall(long number, ...)
+/* It takes more arguments than were passed, and the last from the stack. */
+__attribute__((no_sanitize("address"))) long syscall(long number, ...)
 {
     struct system_call call = {.number = number};
     va_list list;
