@@ -58,6 +58,7 @@ tools_libtools_la_SOURCES += \
 
 tools_libtools_la_SOURCES += \
 	tools/race/agents.c tools/race/agents.h \
+	tools/race/allocator.c tools/race/allocator.h \
 	tools/race/buffers.c tools/race/buffers.h \
 	tools/race/clock.c tools/race/clock.h \
 	tools/race/collectives.c tools/race/collectives.h \

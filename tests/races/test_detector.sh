@@ -61,6 +61,26 @@ sees_fortran() {
 }
 check "Fortran's loads are seen" sees_fortran
 
+# with_allocator LIBRARY
+with_allocator() {
+    [[ -z $SANITIZER_FLAGS ]] || skip "a sanitizer has its own allocator"
+    [[ $(oshcc -print-file-name="$1") == /* ]] || skip "$1 is not installed"
+    capture job shm 2 --check-races "$(program allocating.c "-l:$1")"
+}
+
+runs_with_jemalloc() {
+    with_allocator libjemalloc.so
+    expect_quiet_success
+}
+check "an allocator may lock mutexes" runs_with_jemalloc
+
+refuses_static_jemalloc() {
+    with_allocator libjemalloc_pic.a
+    expect_failure
+    expect_err 'link that as a shared library'
+}
+check "such an allocator within the executable is refused" refuses_static_jemalloc
+
 refuses_mistakes() {
     capture oshcc --check-races -fsanitize=address -c "$HERE/loads.c"
     expect_status 2

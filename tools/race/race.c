@@ -1,6 +1,7 @@
 #include "tools/race/race.h"
 
 #include "base/thread.h"
+#include "tools/race/allocator.h"
 #include "tools/race/buffers.h"
 #include "tools/race/collectives.h"
 #include "tools/race/history.h"
@@ -68,6 +69,7 @@ void sh_race_connect(void)
 
 void sh_race_start(void)
 {
+    sh_allocator_probe();
     sh_agent_self();
     sh_local_watch_segments();
     must_stop = false;

@@ -1,5 +1,6 @@
 #include "tools/race/threads.h"
 
+#include "tools/race/allocator.h"
 #include "tools/race/local.h"
 #include "tools/race/releases.h"
 #include "tools/race/watched.h"
@@ -44,7 +45,8 @@ void sh_race_threads_listen(bool on)
 
 struct sh_agent *sh_race_enter(void)
 {
-    if (sh_race_is_within_library() || !is_listening || !sh_tools_open_inits())
+    if (sh_race_is_within_library() || sh_allocator_is_locked() || !is_listening ||
+        !sh_tools_open_inits())
         return NULL;
     own.is_within = true;
     own.saved_errno = errno;

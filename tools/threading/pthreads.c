@@ -1,6 +1,8 @@
 /* POSIX's and C11's threads, and through them C++'s. */
 #include "tools/threading/interpose.h"
 
+#include "tools/race/allocator.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
@@ -112,12 +114,6 @@ TAKES(pthread_timedjoin_np, thread, (pthread_t thread, void **value, const struc
       (thread, value, time))
 TAKES(thrd_join, thread, (thrd_t thread, int *value), (thread, value))
 
-LOCKS(pthread_mutex_lock, pthread_mutex_t)
-LOCKS(pthread_mutex_trylock, pthread_mutex_t)
-LOCKS_UNTIL(pthread_mutex_timedlock, pthread_mutex_t)
-LOCKS_BY_CLOCK(pthread_mutex_clocklock, pthread_mutex_t)
-GIVES(pthread_mutex_unlock, pthread_mutex_t)
-
 LOCKS(pthread_rwlock_rdlock, pthread_rwlock_t)
 LOCKS(pthread_rwlock_wrlock, pthread_rwlock_t)
 LOCKS(pthread_rwlock_tryrdlock, pthread_rwlock_t)
@@ -154,6 +150,39 @@ WAITS(cnd_wait, (cnd_t *condition, mtx_t *mutex), (condition, mutex))
 WAITS(cnd_timedwait, (cnd_t *condition, mtx_t *mutex, const struct timespec *time),
       (condition, mutex, time))
 /* clang-format on */
+
+/* Mutexes, which may be the allocator's */
+
+static int note_lock(pthread_mutex_t *mutex, int result, const void *caller)
+{
+    if (result == 0 || result == EOWNERDEAD) {
+        sh_allocator_note_lock(caller);
+        sh_race_take(mutex);
+    }
+    return result;
+}
+
+/* clang-format off */
+#define LOCKS_MUTEX(function, parameters, arguments) \
+    SH_INTERPOSE(int, function, parameters) \
+    { \
+        return note_lock(mutex, SH_NEXT(function) arguments, __builtin_return_address(0)); \
+    }
+LOCKS_MUTEX(pthread_mutex_lock, (pthread_mutex_t *mutex), (mutex))
+LOCKS_MUTEX(pthread_mutex_trylock, (pthread_mutex_t *mutex), (mutex))
+LOCKS_MUTEX(pthread_mutex_timedlock, (pthread_mutex_t *mutex, const struct timespec *time),
+            (mutex, time))
+LOCKS_MUTEX(pthread_mutex_clocklock,
+            (pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time),
+            (mutex, clock, time))
+/* clang-format on */
+
+SH_EXPORTED int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    if (!sh_allocator_note_unlock(__builtin_return_address(0)))
+        sh_race_give(mutex);
+    return SH_NEXT(pthread_mutex_unlock)(mutex);
+}
 
 /* Once */
 
