@@ -124,6 +124,7 @@ tools_libshmem_instrument_a_SOURCES = \
 	tools/instrument/accesses.c \
 	tools/instrument/atomics.c tools/instrument/atomics.h \
 	tools/instrument/hooks.h \
+	tools/instrument/statics.c \
 	tools/instrument/wide_atomics.c
 tools_libshmem_instrument_a_CFLAGS = -std=c11 -fPIC -fvisibility=hidden $(WARNING_CFLAGS)
 

@@ -61,6 +61,14 @@ sees_fortran() {
 }
 check "Fortran's loads are seen" sees_fortran
 
+sees_local_statics() {
+    local binary
+    binary=$(instrumented statics.cpp) || skip "$binary"
+    capture job shm 2 --check-races "$binary"
+    expect_quiet_success
+}
+check "a local static of C++ is initialised before any thread uses it" sees_local_statics
+
 # with_allocator LIBRARY
 with_allocator() {
     [[ -z $SANITIZER_FLAGS ]] || skip "a sanitizer has its own allocator"
