@@ -195,4 +195,5 @@ thread_pairs() {
     pair outside_critical "$THREADS"
     pair quiet_after_region "$NON_BLOCKING"
     pair task_without_quiet "$NON_BLOCKING"
+    pair next_iteration "$THREADS"
 }

@@ -81,10 +81,29 @@ static void task_without_quiet(void)
     }
 }
 
+static void next_iteration(void)
+{
+#pragma omp parallel for ordered(1) num_threads(2) schedule(static, 1)
+    for (int i = 0; i < 2; i++) {
+#pragma omp ordered depend(sink : i - 1)
+        if (i == 1)
+            shmem_long_put(other, data, 1, (me + 1) % npes); /* @next_iteration */
+        if (i == 0 && !faulty)
+            data[0] = 1;
+#pragma omp ordered depend(source)
+        if (i == 0 && faulty)
+            data[0] = 2; /* @next_iteration */
+    }
+}
+
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(loop_without_wait),  SCENARIO(barrier_of_master),  SCENARIO(outside_critical),
-        SCENARIO(quiet_after_region), SCENARIO(task_without_quiet), {NULL, NULL}};
+    static const struct scenario scenarios[] = {SCENARIO(loop_without_wait),
+                                                SCENARIO(barrier_of_master),
+                                                SCENARIO(outside_critical),
+                                                SCENARIO(quiet_after_region),
+                                                SCENARIO(task_without_quiet),
+                                                SCENARIO(next_iteration),
+                                                {NULL, NULL}};
     return run_scenario(argc, argv, scenarios);
 }

@@ -1,6 +1,8 @@
 /* GCC's OpenMP, whose library has no interface for tools. */
 #include "tools/threading/openmp.h"
 
+#include <stdarg.h>
+
 typedef void body(void *);
 
 /* Regions and barriers */
@@ -137,6 +139,34 @@ SH_INTERPOSE(void, GOMP_single_copy_end, (void *data))
     sh_race_give(&copied_private);
     SH_NEXT(GOMP_single_copy_end)(data);
 }
+
+/* Loops whose iterations depend on each other. A wait for one counts for all that have posted. */
+
+static char posted_iterations;
+
+/* A wait has an argument for each loop of the nest, and nothing tells how many. So eight are passed
+ * on, of which the library reads those that it needs. */
+/* clang-format off */
+#define ACROSS(name, T) \
+    SH_INTERPOSE(void, name##_post, (T *counts)) \
+    { \
+        sh_race_give(&posted_iterations); \
+        SH_NEXT(name##_post)(counts); \
+    } \
+    SH_INTERPOSE(void, name##_wait, (T first, ...)) \
+    { \
+        T rest[7]; \
+        va_list list; \
+        va_start(list, first); \
+        for (size_t i = 0; i < sizeof rest / sizeof *rest; i++) \
+            rest[i] = va_arg(list, T); \
+        va_end(list); \
+        SH_NEXT(name##_wait)(first, rest[0], rest[1], rest[2], rest[3], rest[4], rest[5], rest[6]); \
+        sh_race_take(&posted_iterations); \
+    }
+ACROSS(GOMP_doacross, long)
+ACROSS(GOMP_doacross_ull, unsigned long long)
+/* clang-format on */
 
 /* Tasks. The library copies their data and writes into it, so it cannot carry the body as well.
  * Each body gets a function of ours instead. */

@@ -158,3 +158,19 @@ SH_INTERPOSE(void, __kmpc_end_ordered, (void *place, int32_t thread))
     sh_race_give(&ordered_section);
     SH_NEXT(__kmpc_end_ordered)(place, thread);
 }
+
+/* A wait for one iteration counts for all that have posted. */
+
+static char posted_iterations;
+
+SH_INTERPOSE(void, __kmpc_doacross_post, (void *place, int32_t thread, const int64_t *iteration))
+{
+    sh_race_give(&posted_iterations);
+    SH_NEXT(__kmpc_doacross_post)(place, thread, iteration);
+}
+
+SH_INTERPOSE(void, __kmpc_doacross_wait, (void *place, int32_t thread, const int64_t *iteration))
+{
+    SH_NEXT(__kmpc_doacross_wait)(place, thread, iteration);
+    sh_race_take(&posted_iterations);
+}
