@@ -111,7 +111,8 @@ tools_libshmem_races_la_SOURCES = \
 	tools/threading/interpose.c tools/threading/interpose.h \
 	tools/threading/ompt.c \
 	tools/threading/openmp.c tools/threading/openmp.h \
-	tools/threading/pthreads.c
+	tools/threading/pthreads.c \
+	tools/threading/signals.c
 tools_libshmem_races_la_LIBADD = tools/libtools.la
 tools_libshmem_races_la_LDFLAGS = -module -avoid-version
 

@@ -178,6 +178,8 @@ load_pairs() {
     pair source_of_request 'until it has finished'
     LAYOUTS=shm pair through_pointer "$BARRIER"
     LAYOUTS=shm pair pointer_without_fence 'after a store through shmem_ptr'
+    BUILDER=(instrumented handlers.c "$@")
+    LAYOUTS=shm pair after_handlers "$BARRIER"
 }
 
 # thread_pairs [FLAG...]

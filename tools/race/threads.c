@@ -14,7 +14,7 @@ enum { SLOTS = 16384, MOST_OBJECTS = SLOTS / 2, SHARED_CLOCKS = 1024 };
 
 static atomic_bool is_listening;
 static _Thread_local struct {
-    bool is_within;
+    bool is_within, is_in_handler;
     int saved_errno;
 } own __attribute__((tls_model("initial-exec")));
 
@@ -38,6 +38,13 @@ void sh_race_disregard_thread(void)
     own.is_within = true;
 }
 
+bool sh_race_set_in_handler(bool is_in_handler)
+{
+    bool was_in_handler = own.is_in_handler;
+    own.is_in_handler = is_in_handler;
+    return was_in_handler;
+}
+
 void sh_race_threads_listen(bool on)
 {
     is_listening = on;
@@ -45,8 +52,8 @@ void sh_race_threads_listen(bool on)
 
 struct sh_agent *sh_race_enter(void)
 {
-    if (sh_race_is_within_library() || sh_allocator_is_locked() || !is_listening ||
-        !sh_tools_open_inits())
+    if (sh_race_is_within_library() || sh_allocator_is_locked() || own.is_in_handler ||
+        !is_listening || !sh_tools_open_inits())
         return NULL;
     own.is_within = true;
     own.saved_errno = errno;

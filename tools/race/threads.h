@@ -16,6 +16,9 @@ bool sh_race_is_within_library(void);
 /* Tells the detector that this thread is. */
 void sh_race_disregard_thread(void);
 
+/* The detector ignores a thread while it is in a signal handler. Returns whether it was. */
+bool sh_race_set_in_handler(bool is_in_handler);
+
 /* For the detector itself. */
 
 void sh_race_threads_prepare(void);
