@@ -2,6 +2,8 @@
  * with a race, which must still be found. */
 #include "pairs.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -81,6 +83,48 @@ static void all_signal_all(void)
     end_with_race();
 }
 
+static atomic_bool is_passed_on; /* which the detector does not see */
+
+static void *pass_on(void *unused)
+{
+    await(&flag, 1);
+    shmem_long_p(&flag, 1, 1);
+    is_passed_on = true;
+    return unused;
+}
+
+static void *count(void *unused)
+{
+    shmem_long_atomic_inc(&lock, 1);
+    return unused;
+}
+
+/* Thread numbers wrap round between a flag and its reader. */
+static void many_threads(void)
+{
+    enum { THREADS = 300 };
+    if (me == 0) {
+        pthread_t first, next;
+        EXPECT_EQUAL(pthread_create(&first, NULL, pass_on, NULL), 0);
+        while (!is_passed_on)
+            sched_yield();
+        for (int i = 0; i < THREADS; i++) {
+            EXPECT_EQUAL(pthread_create(&next, NULL, count, NULL), 0);
+            pthread_join(next, NULL);
+        }
+        pthread_join(first, NULL);
+    } else if (me == 1) {
+        await(&lock, THREADS);
+        await(&flag, 1);
+        keep(shmem_long_g(data, 1));
+    } else {
+        shmem_long_p(data, 1, 1);
+        shmem_quiet();
+        shmem_long_p(&flag, 1, 0);
+    }
+    end_with_race();
+}
+
 static void restarts(void)
 {
     for (int i = 0; i < 3; i++) {
@@ -113,8 +157,8 @@ static void without_finalize(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(long_ring), SCENARIO(late_reader), SCENARIO(all_signal_all),
-        SCENARIO(restarts),  SCENARIO(several),     SCENARIO(without_finalize),
-        {NULL, NULL}};
+        SCENARIO(long_ring),    SCENARIO(late_reader), SCENARIO(all_signal_all),
+        SCENARIO(restarts),     SCENARIO(several),     SCENARIO(without_finalize),
+        SCENARIO(many_threads), {NULL, NULL}};
     return run_scenario(argc, argv, scenarios);
 }

@@ -17,6 +17,7 @@ check "it starts afresh with each init" survives shm 3 restarts
 check "it checks a program that does not finalize" survives ucx 3 without_finalize
 check "a flag counts after its clock has been overwritten" survives shm 2 late_reader
 check "30 PEs all signal each other" survives shm 30 all_signal_all
+check "a flag counts after its thread's number has been given again" survives shm 3 many_threads
 
 goes_on() {
     capture job "$1" 3 --check --check-races --keep-going "$(program stress.c)" several correct

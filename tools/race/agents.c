@@ -11,7 +11,11 @@ _Atomic uint64_t sh_race_now;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sh_agent
     *idle; /* never freed, since instrumented code keeps their streams' address */
-static unsigned adopted;
+/* Threads that share a number pass for one. So the later has to know all that the earlier knew. */
+static struct number {
+    unsigned holders;
+    struct sh_clock legacy;
+} numbers[SH_RACE_THREADS];
 static pthread_key_t ending_key;
 static void (*ending_hook)(struct sh_agent *agent);
 
@@ -21,6 +25,10 @@ static void retire(void *record)
     ending_hook(agent);
     sh_own_agent = NULL;
     pthread_mutex_lock(&lock);
+    struct number *number = &numbers[agent->number];
+    number->holders--;
+    sh_clock_join(&number->legacy, agent->clock.entries, agent->clock.count);
+    sh_clock_tidy(&number->legacy);
     agent->next_idle = idle;
     idle = agent;
     pthread_mutex_unlock(&lock);
@@ -33,16 +41,34 @@ void sh_agents_prepare(void (*at_end)(struct sh_agent *agent))
         sh_die(NULL, "the tools need a thread-specific key, and none is left");
 }
 
+/* They take turns, so that a number rests for long. The first thread's is never given again. */
+static uint8_t next_number(void)
+{
+    static bool has_first;
+    static uint8_t last;
+    if (!has_first) {
+        has_first = true;
+        return 0;
+    }
+    for (unsigned tries = 0; tries < SH_RACE_THREADS; tries++) {
+        last = (uint8_t)(last % (SH_RACE_THREADS - 1) + 1);
+        if (!numbers[last].holders)
+            break;
+    }
+    return last;
+}
+
 struct sh_agent *sh_agents_adopt(void)
 {
     pthread_mutex_lock(&lock);
     struct sh_agent *agent = idle ? idle : sh_alloc(1, sizeof *agent);
     idle = agent->next_idle;
-    /* Threads that share a number pass for one, so that of the first is never given again. */
-    agent->number = (uint8_t)(adopted ? 1 + (adopted - 1) % (SH_RACE_THREADS - 1) : 0);
-    adopted++;
-    pthread_mutex_unlock(&lock);
+    agent->number = next_number();
+    struct number *number = &numbers[agent->number];
+    number->holders++;
     agent->clock.count = 0;
+    sh_clock_join(&agent->clock, number->legacy.entries, number->legacy.count);
+    pthread_mutex_unlock(&lock);
     memset(agent->joined_marks, 0, sizeof agent->joined_marks);
     sh_agent_tick(agent, 0);
     agent->edition = agent->time;
