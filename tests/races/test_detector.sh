@@ -77,11 +77,12 @@ with_allocator() {
     capture job shm 2 --check-races "$(program allocating.c "-l:$1")"
 }
 
-runs_with_jemalloc() {
-    with_allocator libjemalloc.so
+runs_with() {
+    with_allocator "$1"
     expect_quiet_success
 }
-check "an allocator may lock mutexes" runs_with_jemalloc
+check "an allocator may lock mutexes" runs_with libjemalloc.so
+check "an allocator may hold its locks during fork" runs_with libtcmalloc_minimal.so
 
 refuses_static_jemalloc() {
     with_allocator libjemalloc_pic.a

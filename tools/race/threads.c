@@ -14,7 +14,7 @@ enum { SLOTS = 16384, MOST_OBJECTS = SLOTS / 2, SHARED_CLOCKS = 1024 };
 
 static atomic_bool is_listening;
 static _Thread_local struct {
-    bool is_within, is_in_handler;
+    bool is_within, is_in_handler, is_forking;
     int saved_errno;
 } own __attribute__((tls_model("initial-exec")));
 
@@ -53,7 +53,7 @@ void sh_race_threads_listen(bool on)
 struct sh_agent *sh_race_enter(void)
 {
     if (sh_race_is_within_library() || sh_allocator_is_locked() || own.is_in_handler ||
-        !is_listening || !sh_tools_open_inits())
+        own.is_forking || !is_listening || !sh_tools_open_inits())
         return NULL;
     own.is_within = true;
     own.saved_errno = errno;
@@ -176,8 +176,20 @@ static void on_thread_end(struct sh_agent *agent)
         agent->streams[agent->open_streams[agent->open_count - 1]].caller = NULL;
 }
 
+/* These go round the handlers of an allocator, which holds all its locks in between. */
+static void before_fork(void)
+{
+    own.is_forking = true;
+}
+
+static void after_fork(void)
+{
+    own.is_forking = false;
+}
+
 void sh_race_threads_prepare(void)
 {
+    pthread_atfork(before_fork, after_fork, after_fork);
     sh_agents_prepare(on_thread_end);
     sh_race_hooks.access = on_access;
     sh_race_hooks.release = on_release;
