@@ -5,7 +5,9 @@
 #include <link.h>
 #include <stdlib.h>
 
-enum { UNCACHED_BYTES = 16 << 20 }; /* too many to come from a thread's cache, without a lock */
+/* Too many for a thread's cache, and for glibc to raise its threshold for mmap when they are freed.
+ */
+enum { UNCACHED_BYTES = 33 << 20 };
 
 static _Atomic uintptr_t code_start, code_end;
 
