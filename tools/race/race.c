@@ -9,6 +9,7 @@
 #include "tools/race/local.h"
 #include "tools/race/ordering.h"
 #include "tools/race/releases.h"
+#include "tools/race/report.h"
 #include "tools/race/sites.h"
 #include "tools/race/threads.h"
 #include "tools/race/transfers.h"
@@ -148,6 +149,8 @@ static void before_collective(struct sh_agent *agent, const struct sh_call *call
         sh_request_begins(agent, call, thread);
     else
         sh_collective_begins(agent, call, thread);
+    if (kind == SH_CALL_ALLOCATE)
+        sh_report_set_allocating(true);
 }
 
 void sh_race_before(const struct sh_call *call, const struct sh_thread *thread)
@@ -180,6 +183,8 @@ void sh_race_after(const struct sh_call *call, const struct sh_thread *thread, c
             sh_local_watch_neighbours();
         return;
     }
+    if (kind == SH_CALL_ALLOCATE)
+        sh_report_set_allocating(false);
     struct sh_agent *agent = agent_in_call();
     if (kind == SH_CALL_WAIT || kind == SH_CALL_TEST) {
         sh_order_wait(agent, call, result);

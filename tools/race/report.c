@@ -8,7 +8,10 @@
 #include "tools/record/symbols.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
+
+static atomic_bool is_allocating;
 
 static const char *remedy_for_atomics(const struct sh_deed *a, const struct sh_deed *b)
 {
@@ -91,6 +94,21 @@ static struct side describe(const struct sh_deed *deed, bool names_thread)
     return side;
 }
 
+void sh_report_set_allocating(bool is_on)
+{
+    is_allocating = is_on;
+}
+
+static bool find_block(uintptr_t address, struct sh_block *block)
+{
+    struct sh_place place;
+    bool is_in_heap =
+        sh_tools.runtime->locate((void *)address, 1, &place) && place.segment == SH_SEGMENT_HEAP;
+    while (is_in_heap && is_allocating && !sh_blocks_find(address, block))
+        sched_yield();
+    return sh_blocks_find(address, block);
+}
+
 static void report(const struct sh_race *race)
 {
     const struct sh_deed *a = &race->earlier.deed, *b = &race->later.deed;
@@ -102,7 +120,7 @@ static void report(const struct sh_race *race)
 
     struct sh_text object = {""};
     struct sh_block block;
-    if (sh_blocks_find(race->address, &block)) {
+    if (find_block(race->address, &block)) {
         sh_text_add(&object, "byte %" PRIuPTR " of the block from %s", race->address - block.start,
                     sh_site_text(block.allocation->frames[0]).text);
         sh_lines_add(lines, "the block was allocated", sh_stack_text(block.allocation).text);
