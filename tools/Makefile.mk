@@ -58,6 +58,7 @@ tools_libtools_la_SOURCES += \
 
 tools_libtools_la_SOURCES += \
 	tools/race/agents.c tools/race/agents.h \
+	tools/race/allocator.c tools/race/allocator.h \
 	tools/race/buffers.c tools/race/buffers.h \
 	tools/race/clock.c tools/race/clock.h \
 	tools/race/collectives.c tools/race/collectives.h \
@@ -110,7 +111,8 @@ tools_libshmem_races_la_SOURCES = \
 	tools/threading/interpose.c tools/threading/interpose.h \
 	tools/threading/ompt.c \
 	tools/threading/openmp.c tools/threading/openmp.h \
-	tools/threading/pthreads.c
+	tools/threading/pthreads.c \
+	tools/threading/signals.c
 tools_libshmem_races_la_LIBADD = tools/libtools.la
 tools_libshmem_races_la_LDFLAGS = -module -avoid-version
 
@@ -123,6 +125,7 @@ tools_libshmem_instrument_a_SOURCES = \
 	tools/instrument/accesses.c \
 	tools/instrument/atomics.c tools/instrument/atomics.h \
 	tools/instrument/hooks.h \
+	tools/instrument/statics.c \
 	tools/instrument/wide_atomics.c
 tools_libshmem_instrument_a_CFLAGS = -std=c11 -fPIC -fvisibility=hidden $(WARNING_CFLAGS)
 

@@ -17,6 +17,7 @@ check "it starts afresh with each init" survives shm 3 restarts
 check "it checks a program that does not finalize" survives ucx 3 without_finalize
 check "a flag counts after its clock has been overwritten" survives shm 2 late_reader
 check "30 PEs all signal each other" survives shm 30 all_signal_all
+check "a flag counts after its thread's number has been given again" survives shm 3 many_threads
 
 goes_on() {
     capture job "$1" 3 --check --check-races --keep-going "$(program stress.c)" several correct
@@ -60,6 +61,35 @@ sees_fortran() {
     expect_err 'race on .* shmem_integer_put \(writes\) by PE . at '
 }
 check "Fortran's loads are seen" sees_fortran
+
+sees_local_statics() {
+    local binary
+    binary=$(instrumented statics.cpp) || skip "$binary"
+    capture job shm 2 --check-races "$binary"
+    expect_quiet_success
+}
+check "a local static of C++ is initialised before any thread uses it" sees_local_statics
+
+# with_allocator LIBRARY
+with_allocator() {
+    [[ -z $SANITIZER_FLAGS ]] || skip "a sanitizer has its own allocator"
+    [[ $(oshcc -print-file-name="$1") == /* ]] || skip "$1 is not installed"
+    capture job shm 2 --check-races "$(program allocating.c "-l:$1")"
+}
+
+runs_with() {
+    with_allocator "$1"
+    expect_quiet_success
+}
+check "an allocator may lock mutexes" runs_with libjemalloc.so
+check "an allocator may hold its locks during fork" runs_with libtcmalloc_minimal.so
+
+refuses_static_jemalloc() {
+    with_allocator libjemalloc_pic.a
+    expect_failure
+    expect_err 'link that as a shared library'
+}
+check "such an allocator within the executable is refused" refuses_static_jemalloc
 
 refuses_mistakes() {
     capture oshcc --check-races -fsanitize=address -c "$HERE/loads.c"
