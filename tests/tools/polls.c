@@ -3,7 +3,7 @@
 
 #include <shmemx.h>
 
-enum { FLAGS = 1000 };
+enum { FLAGS = 4096 };
 
 static long flag, flags[FLAGS], lock;
 
@@ -86,13 +86,32 @@ static void work_after_tests(void)
 static void puts_between_gets(void)
 {
     while (lasts())
-        shmem_long_p(&flags[me], shmem_long_g(&flag, 0), 0);
+        shmem_long_p(&flags[me], shmem_long_g(&lock, 0), 0);
 }
 
+static void gives_up(void)
+{
+    for (double end = shmemx_wtime() + 0.6; lasts() && shmemx_wtime() < end;)
+        shmem_long_test(&lock, SHMEM_CMP_EQ, 1);
+    while (lasts())
+        usleep(1000);
+}
+
+static void follows_a_counter(void)
+{
+    for (long next = 1; lasts(); next++) {
+        __atomic_store_n(&flag, next, __ATOMIC_RELAXED);
+        EXPECT(shmem_long_test(&flag, SHMEM_CMP_GE, next));
+    }
+}
+
+/* One for each PE. */
 static void no_hang(void)
 {
-    (void (*[])(void)){changing_answers, work_between_tests, work_after_tests,
-                       puts_between_gets}[me % 4]();
+    static void (*const loops[])(void) = {changing_answers,  work_between_tests, work_after_tests,
+                                          puts_between_gets, gives_up,           follows_a_counter};
+    EXPECT(npes == sizeof loops / sizeof *loops);
+    loops[me]();
 }
 
 int main(int argc, char **argv)

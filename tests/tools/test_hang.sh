@@ -66,15 +66,15 @@ polls_in_vain() {
 }
 check "a loop of tests and sleeps" polls_in_vain shm by_test shmem_long_test
 check "a loop of gets and quiets, between nodes" polls_in_vain ucx by_get shmem_long_g
-check "a loop of fetches from a thousand flags" polls_in_vain shm by_fetch shmem_long_atomic_fetch
+check "a loop of fetches from 4,096 flags" polls_in_vain shm by_fetch shmem_long_atomic_fetch
 check "a loop of compare-and-swaps" polls_in_vain shm by_compare_swap shmem_long_atomic_compare_swap
 check "a loop of lock tests" polls_in_vain shm by_test_lock shmem_test_lock
 
 working_is_no_hang() {
-    capture job shm 4 --hang-timeout 0.8 "$(program polls.c)" no_hang correct
+    capture job shm 6 --hang-timeout 0.8 "$(program polls.c)" no_hang correct
     expect_quiet_success
 }
-check "loops that learn, send or compute have not hung" working_is_no_hang
+check "loops that learn, send, compute or give up have not hung" working_is_no_hang
 
 stuck_in_init() {
     # shellcheck disable=SC2016 # for the PEs' shell

@@ -55,7 +55,8 @@ static bool polls_in_vain(struct sh_thread *thread, uint64_t now_ns)
         seen->repeats = repeats;
         thread->polled_lately = !has_lasted(seen->polled_at_ns, now_ns, 0.5);
         ++*(thread->steps & 1 ? &seen->ticks_inside : &seen->ticks_outside);
-        if (!has_lasted(seen->since_ns, now_ns, 1))
+        /* Up to the last poll, as the loop may have given up since. */
+        if (!has_lasted(seen->since_ns, thread->polled_lately ? seen->polled_at_ns : now_ns, 1))
             return false;
         if (thread->polled_lately && !has_worked(thread))
             return true;

@@ -47,7 +47,7 @@ static bool is_repeated(struct sh_answers *answers, uint64_t place, uint32_t ans
         i = (i + 1) % SLOTS;
     struct slot found = answers->slots[i];
     answers->slots[i] = wanted;
-    if (!found.place && ++answers->count == SLOTS / 2)
+    if (!found.place && ++answers->count > SLOTS / 2)
         memset(answers, 0, sizeof *answers);
     return found.place && found.answer == answer;
 }
@@ -71,6 +71,19 @@ static uint64_t hash_of(const unsigned char *bytes, size_t count)
     return hash;
 }
 
+/* A test that keeps succeeding on a word that changes is following progress. */
+static uint64_t tested_word(const struct sh_call *call)
+{
+    switch (call->routine->element_size) {
+    case sizeof(uint16_t):
+        return __atomic_load_n((const uint16_t *)call->dest, __ATOMIC_RELAXED);
+    case sizeof(uint32_t):
+        return __atomic_load_n((const uint32_t *)call->dest, __ATOMIC_RELAXED);
+    default:
+        return __atomic_load_n((const uint64_t *)call->dest, __ATOMIC_RELAXED);
+    }
+}
+
 void sh_polls_note_call(struct sh_thread *thread, const struct sh_call *call,
                         struct sh_result result)
 {
@@ -83,6 +96,8 @@ void sh_polls_note_call(struct sh_thread *thread, const struct sh_call *call,
                       !call->details && sh_call_bytes(call) <= LARGEST_FLAG;
     if (gets_flags)
         poll.answer = hash_of(call->dest, sh_call_bytes(call));
+    if (kind == SH_CALL_TEST && !call->details && poll.answer)
+        poll.answer = sh_hash_mix(poll.answer, tested_word(call));
     if (kind == SH_CALL_LOCAL || kind == SH_CALL_FENCE || kind == SH_CALL_QUIET)
         extend_run(thread, NULL, NULL);
     else if (gets_flags || (kind <= SH_CALL_LAST_TRANSFER && result.value) ||
