@@ -330,6 +330,14 @@ static void fenced(void)
     reuse_after_answer(false);
 }
 
+static void exit_after_overrun(void)
+{
+    put_overrun();
+    shmem_barrier_all();
+    if (me == 2)
+        shmem_global_exit(0);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(put_overrun),
@@ -367,6 +375,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(past_resized),
                                                 SCENARIO(signalled),
                                                 SCENARIO(fenced),
+                                                SCENARIO(exit_after_overrun),
                                                 {0}};
     return run_scenario(argc, argv, scenarios);
 }

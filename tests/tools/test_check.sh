@@ -160,3 +160,12 @@ runs_exit_handlers() {
     [[ $OUT == $'saved\nsaved' ]] || fail "the child and PE 0 should each have saved"
 }
 check "exit handlers may finalize in a forked child and during a global exit" runs_exit_handlers
+
+fails_despite_global_exit() {
+    capture job shm 3 --check --keep-going "$(program misuse_local.c)" exit_after_overrun correct
+    expect_quiet_success
+    capture job shm 3 --check --keep-going "$(program misuse_local.c)" exit_after_overrun faulty
+    expect_status 1
+    expect_err 'dest overruns'
+}
+check "--keep-going fails a job that another PE ends with shmem_global_exit(0)" fails_despite_global_exit

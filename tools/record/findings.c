@@ -12,7 +12,7 @@ enum { SECONDS_FOR_FIRST_REPORT = 10, IDENTITIES = 4096, PROBES = 16, KEYS = 409
 
 /* In the area. PE 0's serves the job. */
 static struct board {
-    uint64_t endings;
+    uint64_t endings, findings;
     uint64_t reported[IDENTITIES];
 } * board;
 
@@ -38,6 +38,19 @@ void sh_findings_prepare(void)
 void sh_findings_connect(void)
 {
     board = sh_area_take(1, sizeof *board);
+}
+
+int sh_findings_status_for_global_exit(int status)
+{
+    if (status != 0 || !sh_settings.keep_going)
+        return status;
+    void *loop = sh_tools.runtime->hold_iterations();
+    bool has_findings = sh_tools.runtime->fetch_add(&board->findings, 0, 0) > 0;
+    sh_tools.runtime->release_iterations(loop);
+    if (has_findings)
+        sh_say("PE %d: shmem_global_exit's status is 1, since findings have been reported",
+               sh_tools.me);
+    return has_findings ? EXIT_FAILURE : 0;
 }
 
 bool sh_finding_is_repeated(uint64_t key)
@@ -68,6 +81,7 @@ void sh_report_finding(struct sh_finding finding)
         sh_tools.runtime->die_with_lines(finding.lines, "%s", finding.text);
     } else if (is_first_to_report(finding.identity)) {
         printed++;
+        sh_tools.runtime->fetch_add(&board->findings, 1, 0);
         sh_say_with_lines(finding.lines, "PE %d: %s", sh_tools.me, finding.text);
     }
     sh_tools.runtime->release_iterations(loop);

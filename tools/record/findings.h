@@ -19,6 +19,9 @@ void sh_findings_prepare(void);
 /* Takes a part of the area. */
 void sh_findings_connect(void);
 
+/* Only one PE's status counts then, so it must stand for every PE's findings. Communicates. */
+int sh_findings_status_for_global_exit(int status);
+
 /* Whether this PE has met `key`, a number of its own choosing, before. It forgets some. */
 bool sh_finding_is_repeated(uint64_t key);
 

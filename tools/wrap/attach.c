@@ -178,12 +178,13 @@ void sh_attach_after_init(void)
     connect_once();
 }
 
-void sh_attach_before_global_exit(void)
+int sh_attach_before_global_exit(int status)
 {
     if (!sh_tools_are_connected() || !sh_tools_open_inits())
-        return;
+        return status;
     if (sh_tools.checking_races)
         sh_race_before_exit();
     if (sh_tools.profiling)
         sh_profile_write_before_global_exit();
+    return sh_findings_status_for_global_exit(status);
 }

@@ -15,6 +15,7 @@
 bool sh_attach_before_init(void);
 void sh_attach_after_init(void);
 
-void sh_attach_before_global_exit(void);
+/* Returns the status to end with. */
+int sh_attach_before_global_exit(int status);
 
 #endif

@@ -119,7 +119,7 @@ SH_DEFINE(void, shmem_info_get_name, (char *name))
 
 SH_DEFINE(void, shmem_global_exit, (int status))
 {
-    sh_attach_before_global_exit();
+    status = sh_attach_before_global_exit(status);
     FORWARD(shmem_global_exit, status);
     abort();
 }
