@@ -1,6 +1,7 @@
 /* Mistakes that one PE can see by itself. */
 #include "scenario.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 static long table[16], other[16];
@@ -338,6 +339,28 @@ static void exit_after_overrun(void)
         shmem_global_exit(0);
 }
 
+static pthread_barrier_t both_ready;
+
+static void *overrun_and_tell(void *block)
+{
+    pthread_barrier_wait(&both_ready);
+    shmem_long_get(block, table, faulty ? 9 : 0, 0); /* @two_threads */
+    if (faulty)
+        _exit(0);
+    return NULL;
+}
+
+static void two_threads(void)
+{
+    long *block = shmem_malloc(8 * sizeof(long));
+    pthread_t threads[2];
+    pthread_barrier_init(&both_ready, NULL, 2);
+    for (int i = 0; i < 2 && me == 0; i++)
+        EXPECT(pthread_create(&threads[i], NULL, overrun_and_tell, block) == 0);
+    for (int i = 0; i < 2 && me == 0; i++)
+        pthread_join(threads[i], NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(put_overrun),
@@ -375,6 +398,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(past_resized),
                                                 SCENARIO(signalled),
                                                 SCENARIO(fenced),
+                                                SCENARIO(two_threads),
                                                 SCENARIO(exit_after_overrun),
                                                 {0}};
     return run_scenario(argc, argv, scenarios);

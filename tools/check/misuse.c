@@ -1,5 +1,6 @@
 #include "tools/check/misuse.h"
 
+#include "base/settings.h"
 #include "tools/record/describe.h"
 #include "tools/record/findings.h"
 #include "tools/record/hash.h"
@@ -34,7 +35,9 @@ void sh_misuse(const struct sh_call *call, const char *format, ...)
 
 void sh_lapse(const struct sh_call *call, const struct sh_block *block, const char *format, ...)
 {
-    if (sh_finding_is_repeated(sh_hash_mix((uintptr_t)call->stack, (uintptr_t)format)))
+    /* Otherwise a second thread must not make the call while the first is ending the job. */
+    if (sh_settings.keep_going &&
+        sh_finding_is_repeated(sh_hash_mix((uintptr_t)call->stack, (uintptr_t)format)))
         return;
     va_list arguments;
     va_start(arguments, format);
