@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <pthread.h>
+#include <shmemx.h>
 #include <sys/mman.h>
 
 static long table[16], other[16];
@@ -331,6 +332,30 @@ static void fenced(void)
     reuse_after_answer(false);
 }
 
+/* The first iteration is waiting for the answer when the second makes the put. */
+static void await_or_send(size_t iteration, void *answer)
+{
+    if (iteration == 0) {
+        shmem_long_wait_until(answer, SHMEM_CMP_EQ, 1);
+        table[1]++;
+        return;
+    }
+    int set = SHMEM_SIGNAL_SET;
+    shmem_long_put_signal_nbi(other, table, 4, &arrived, 1, set, 1); /* @awaited_already */
+    table[0] += faulty;
+}
+
+static void awaited_already(void)
+{
+    static long answer;
+    if (me == 0)
+        shmemx_forall(2, await_or_send, &answer);
+    if (me == 1) {
+        shmem_signal_wait_until(&arrived, SHMEM_CMP_EQ, 1);
+        shmem_long_atomic_set(&answer, 1, 0);
+    }
+}
+
 static void exit_after_overrun(void)
 {
     put_overrun();
@@ -398,6 +423,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(past_resized),
                                                 SCENARIO(signalled),
                                                 SCENARIO(fenced),
+                                                SCENARIO(awaited_already),
                                                 SCENARIO(two_threads),
                                                 SCENARIO(exit_after_overrun),
                                                 {0}};

@@ -53,6 +53,7 @@ check "a source reused after the quiet of another context or PE" alone wrong_qui
     'source changed .* shmem_ctx_destroy'
 check "a source may change once its signal is answered, and no sooner" alone signalled 'source changed'
 check "so may that of a put that a fence and a flag follow" alone fenced 'source changed'
+check "the wait for that answer may begin before the put" alone awaited_already 'source changed'
 check "no thread gets past a mistake that another is reporting" alone two_threads 'dest overruns'
 check "a small source freed before quiet" alone source_freed 'source was freed .* shmem_quiet'
 check "a changed source on a context that only finalize completes" alone never_quiet \

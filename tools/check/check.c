@@ -98,12 +98,25 @@ static void check_contiguous(const struct sh_call *call)
         sh_pending_add(live_context(call), call);
 }
 
+static bool may_bring_answer(const struct sh_routine *routine)
+{
+    enum sh_call_kind kind = routine->kind;
+    if (kind <= SH_CALL_LAST_TRANSFER)
+        return kind == SH_CALL_GET || routine->has_result;
+    return kind == SH_CALL_TEST || kind == SH_CALL_TEST_LOCK || kind == SH_CALL_TEST_REQUEST ||
+           kind >= SH_CALL_FIRST_BLOCKING;
+}
+
+void sh_check_announced_puts(const struct sh_routine *routine)
+{
+    if (SH_UNLIKELY(sh_pending_await_answers) && may_bring_answer(routine))
+        sh_pending_complete_announced();
+}
+
 void sh_check_transfer(const struct sh_call *call)
 {
     check_target(call);
-    if (SH_UNLIKELY(sh_pending_await_answers) &&
-        (call->routine->kind == SH_CALL_GET || call->routine->has_result))
-        sh_pending_complete_announced();
+    sh_check_announced_puts(call->routine);
     size_t size = call->routine->element_size;
     bool reads = call->source || call->routine->kind == SH_CALL_GET;
     struct sh_argument_range word = {reads ? "source" : "dest", reads ? call->source : call->dest,
@@ -222,10 +235,7 @@ void sh_check_before(const struct sh_call *call, const struct sh_thread *thread)
     check_completed_puts(call, thread);
     if (kind == SH_CALL_FENCE && call->ctx != SHMEM_CTX_INVALID)
         sh_pending_fence(live_context(call));
-    if (sh_pending_await_answers &&
-        (kind == SH_CALL_TEST || kind == SH_CALL_TEST_LOCK || kind == SH_CALL_TEST_REQUEST ||
-         kind >= SH_CALL_FIRST_BLOCKING))
-        sh_pending_complete_announced();
+    sh_check_announced_puts(call->routine);
     if (kind == SH_CALL_TEST_REQUEST || kind == SH_CALL_WAIT_REQUEST)
         sh_check_pending_request(call);
     if (thread->group && call->routine->starts_request)

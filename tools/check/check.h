@@ -16,4 +16,7 @@ void sh_check_transfer(const struct sh_call *call);
 void sh_check_before(const struct sh_call *call, const struct sh_thread *thread);
 void sh_check_after(const struct sh_call *call, const struct sh_thread *thread);
 
+/* After every call; see pending.h. */
+void sh_check_announced_puts(const struct sh_routine *routine);
+
 #endif

@@ -31,7 +31,7 @@ struct choice {
     bool only_announced;
 };
 
-atomic_bool sh_pending_await_answers;
+_Atomic uint64_t sh_pending_await_answers; /* announcements since the last check */
 
 static void report(const struct pending_put *put, const char *fate)
 {
@@ -87,7 +87,7 @@ static void complete(struct pending *pending, struct choice choice)
 
 static void await_answers(void)
 {
-    if (!sh_pending_await_answers && !atomic_exchange(&sh_pending_await_answers, true))
+    if (atomic_fetch_add(&sh_pending_await_answers, 1) == 0)
         atomic_fetch_add(&sh_blocks_generation, 1); /* closes every thread's shortcut */
 }
 
@@ -158,9 +158,14 @@ void sh_pending_fence(struct sh_handle *context)
 
 void sh_pending_complete_announced(void)
 {
-    sh_pending_await_answers = false; /* first, so that another thread's new put sets it again */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    uint64_t announcements = sh_pending_await_answers;
     for (struct sh_handle *handle = sh_handles_first(); handle; handle = handle->next)
         complete_on(handle, (struct choice){.only_announced = true});
+    /* Only now, since a thread that finds none goes on to change the sources. */
+    atomic_fetch_sub(&sh_pending_await_answers, announcements);
+    pthread_mutex_unlock(&lock);
 }
 
 void sh_pending_forget(struct sh_handle *context)

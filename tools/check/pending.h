@@ -13,8 +13,8 @@ void sh_pending_complete(struct sh_handle *context, const int *pes, size_t pe_co
 
 /* A put with a signal, or with a fence behind it, is announced: its target can learn of its
  * arrival, and answer. So it is checked and dropped before the next call that could bring that
- * answer. */
-extern SH_HIDDEN atomic_bool sh_pending_await_answers;
+ * answer, and after it, as the call may have begun in another thread before the put. */
+extern SH_HIDDEN _Atomic uint64_t sh_pending_await_answers;
 void sh_pending_fence(struct sh_handle *context);
 void sh_pending_complete_announced(void);
 

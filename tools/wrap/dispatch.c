@@ -174,6 +174,8 @@ void sh_dispatch_end(const struct sh_call *call, struct sh_thread *thread, struc
         end_other(call, thread, result.value);
     else if (sh_tools.checking_races)
         sh_race_after_transfer(call);
+    if (sh_tools.checking && sh_tools_are_connected())
+        sh_check_announced_puts(call->routine);
     if (sh_tools.timing_hangs)
         sh_polls_note_call(thread, call, result);
     if (sh_tools.profiling)

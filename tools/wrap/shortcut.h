@@ -4,6 +4,7 @@
 #ifndef SH_TOOLS_WRAP_SHORTCUT_H
 #define SH_TOOLS_WRAP_SHORTCUT_H
 
+#include "tools/check/pending.h"
 #include "tools/record/blocks.h"
 #include "tools/record/job.h"
 #include "tools/record/polls.h"
@@ -34,6 +35,8 @@ SH_INLINE struct sh_thread *sh_shortcut_begin(const void *word, size_t size,
 SH_INLINE void sh_shortcut_end(struct sh_thread *thread, const struct sh_call *call,
                                struct sh_result result)
 {
+    if (result.value && SH_UNLIKELY(sh_pending_await_answers))
+        sh_pending_complete_announced();
     if (result.value && sh_tools.timing_hangs)
         sh_polls_note(thread, (struct sh_poll){call->routine, call->caller,
                                                call->source ? call->source : call->dest, call->pe,
