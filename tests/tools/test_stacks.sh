@@ -42,3 +42,10 @@ for level in -O0 -O2; do
     check "$level: so does polling" names_callers $level poll polls --hang-timeout 0.3
     check "$level: the profile tells callers apart" profile_tells_callers_apart $level
 done
+
+names_a_lambda() {
+    wrapped -O0 lambda --check
+    expect_failure
+    expect_err "^ +in operator\(\) at $(site in_lambda)\$"
+}
+check "a function within another is named" names_a_lambda

@@ -33,6 +33,8 @@ static void second(remote<long> words, const std::string &mode)
         words.pe = 99;
     for (int i = 0; i < (mode == "overrun" ? 9 : 3); i++)
         words.put(i, i); /* @in_second */
+    if (mode == "lambda")
+        [&] { words.put(8, 0); }(); /* @in_lambda */
     if (mode == "hang")
         words.await(1); /* @awaits */
     if (mode == "poll")

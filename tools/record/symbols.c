@@ -135,6 +135,36 @@ static void add_function(struct functions *functions, const char *name, struct p
         functions->list[functions->count++] = (struct function){name, position};
 }
 
+/* Reads every entry. For functions that dwarf_getscopes overlooks, because they lie within a
+ * Fortran module or another function. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the program's scopes */
+static bool find_innermost(Dwarf_Die *parent, Dwarf_Addr address, Dwarf_Die *found)
+{
+    Dwarf_Die entry;
+    for (int end = dwarf_child(parent, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
+        if (find_innermost(&entry, address, found))
+            return true;
+        if (dwarf_haspc(&entry, address) == 1) {
+            *found = entry;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The innermost first, for the caller to free. */
+static int scopes_at(Dwarf_Die *unit, Dwarf_Addr address, Dwarf_Die **scopes)
+{
+    Dwarf_Die *usual = NULL, innermost;
+    bool found = dwarf_getscopes(unit, address, &usual) > 0 && dwarf_tag(usual) != dwarf_tag(unit);
+    if (found)
+        innermost = *usual;
+    free(usual);
+    return found || find_innermost(unit, address, &innermost)
+               ? dwarf_getscopes_die(&innermost, scopes)
+               : 0;
+}
+
 /* The caller holds the lock. The names last as long as the process. */
 static struct functions functions_at(Dwfl_Module *module, Dwarf_Addr address)
 {
@@ -145,11 +175,8 @@ static struct functions functions_at(Dwfl_Module *module, Dwarf_Addr address)
     if (!line || dwarf_lineno(line, &position.line) != 0)
         return functions;
     position.file = dwarf_linesrc(line, NULL, NULL);
-    Dwarf_Die *innermost = NULL, *scopes = NULL;
-    int count = dwarf_getscopes(unit, address, &innermost) > 0
-                    ? dwarf_getscopes_die(innermost, &scopes)
-                    : 0;
-    int i = 0;
+    Dwarf_Die *scopes = NULL;
+    int count = scopes_at(unit, address, &scopes), i = 0;
     for (; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
         if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
             continue;
@@ -157,7 +184,6 @@ static struct functions functions_at(Dwfl_Module *module, Dwarf_Addr address)
         position = called_from(unit, &scopes[i]);
     }
     add_function(&functions, i < count ? dwarf_diename(&scopes[i]) : NULL, position);
-    free(innermost);
     free(scopes);
     return functions;
 }
