@@ -8,6 +8,7 @@
 #include "launcher/pmi_server.h"
 #include "launcher/server.h"
 #include "launcher/spawn.h"
+#include "tools/profile/files.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -43,6 +44,7 @@ struct job {
     uint64_t deadline_ms;   /* of the grace period that is running, or 0 */
     uint64_t time_limit_ms; /* or 0 */
     enum cause cause;
+    bool is_profiled;
     bool sigterm_is_due; /* at the deadline, rather than SIGKILL */
     int status;
     char *message;
@@ -72,20 +74,26 @@ static void record_cause(struct job *job, enum cause cause, int status, char *me
 
 static void terminate_pes(struct job *job)
 {
-    signal_pes(job, SIGTERM);
+    bool awaits_profile = job->is_profiled && job->cause == CAUSE_TIMEOUT;
+    union sigval value = {.sival_int = awaits_profile ? 0 : SH_SIGTERM_WITHOUT_PROFILE};
+    for (int pe = 0; pe < job->npes; pe++) {
+        if (job->pes[pe].pid)
+            sigqueue(job->pes[pe].pid, SIGTERM, value);
+    }
     job->sigterm_is_due = false;
-    job->deadline_ms = now_ms() + FAILURE_GRACE_MS;
+    job->deadline_ms = now_ms() + (awaits_profile ? SIGNAL_GRACE_MS : FAILURE_GRACE_MS);
 }
 
 static void fail_job(struct job *job, enum cause cause, int status, char *message)
 {
-    if (job->cause == NO_CAUSE && cause == CAUSE_ERROR) {
+    bool is_first = job->cause == NO_CAUSE;
+    record_cause(job, cause, status, message);
+    if (is_first && cause == CAUSE_ERROR) {
         job->sigterm_is_due = true;
         job->deadline_ms = now_ms() + EXIT_GRACE_MS;
-    } else if (job->cause == NO_CAUSE) {
+    } else if (is_first) {
         terminate_pes(job);
     }
-    record_cause(job, cause, status, message);
 }
 
 static void fail_by_desertion(struct job *job)
@@ -321,7 +329,9 @@ int supervise_job(struct options *options)
         quit(EXIT_FAILURE, "cannot watch for signals: %m");
 
     hwloc_topology_t topology = topology_load(&options->policy);
+    const char *profile = getenv("SYMHEAP_PROFILE");
     struct job job = {.npes = placement_count_pes(options, topology),
+                      .is_profiled = profile && *profile,
                       .deserter = -1,
                       .first_finalized = -1,
                       .time_limit_ms = options_deadline_ms(options)};

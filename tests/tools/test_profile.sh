@@ -131,6 +131,17 @@ for layout in shm ucx; do
     check "$layout: the profile is written after SIGTERM" after_sigterm $layout
 done
 
+# PE 1's script dies and its program lives on, so every PE could answer.
+not_after_a_crash() {
+    # shellcheck disable=SC2016 # for the PEs' shell
+    capture job shm 3 --profile run.html sh -c '[ "$PMIX_RANK" = 1 ] || exec "$@"
+        "$@" | { read -r _; kill -KILL $$; }' sh "$(program traffic.c)" cut_short correct
+    expect_status 137
+    expect_err_lines 1 .
+    [[ ! -e run.json ]] || fail "the PEs stayed for a profile"
+}
+check "after a crash the other PEs end at once" not_after_a_crash
+
 without_pe_0() {
     capture job shm 3 --profile run.html --hang-timeout 0.5 "$(program hangs.c)" stopped_pe faulty
     expect_failure

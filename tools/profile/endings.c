@@ -4,6 +4,7 @@
 #include "tools/profile/endings.h"
 
 #include "base/machine.h"
+#include "tools/profile/files.h"
 #include "tools/profile/gather.h"
 #include "tools/profile/profile.h"
 #include "tools/record/area.h"
@@ -27,30 +28,41 @@ static struct words {
 static atomic_bool is_terminated;
 static pid_t own_process;
 
+/* On this thread, since all others may block the signal, one of them by being in its handler. */
 static void end_by_sigterm(void)
 {
+    sigset_t sigterm;
+    sigemptyset(&sigterm);
+    sigaddset(&sigterm, SIGTERM);
     signal(SIGTERM, SIG_DFL);
-    kill(getpid(), SIGTERM);
+    pthread_sigmask(SIG_UNBLOCK, &sigterm, NULL);
+    raise(SIGTERM);
+}
+
+static struct sigaction current_action(void)
+{
+    struct sigaction action = {.sa_handler = SIG_IGN};
+    sigaction(SIGTERM, NULL, &action);
+    return action;
 }
 
 /* The thread stays here, or its sleep or read would end early and the program take another course.
  * But it may hold a lock that the profile needs, so not for long, and not within the library. */
-static void on_sigterm(int number)
+static void on_sigterm(int number, siginfo_t *info, void *context)
 {
-    (void)number;
+    (void)number, (void)context;
     int saved_errno = errno;
-    if (getpid() != own_process || !sh_tools_open_inits())
+    /* A program that has saved and restored this handler with signal() has lost the flag. */
+    struct sigaction action = current_action();
+    bool has_info = action.sa_sigaction == on_sigterm && action.sa_flags & SA_SIGINFO;
+    bool follows_failure = has_info && info->si_code == SI_QUEUE &&
+                           info->si_value.sival_int == SH_SIGTERM_WITHOUT_PROFILE;
+    if (follows_failure || getpid() != own_process || !sh_tools_open_inits())
         end_by_sigterm();
     is_terminated = true;
     if (!sh_own_thread || !(sh_own_thread->steps & 1))
         nanosleep(&STAY_IN_HANDLER, NULL);
     errno = saved_errno;
-}
-
-static bool is_handled_by(void (*handler)(int))
-{
-    struct sigaction action;
-    return sigaction(SIGTERM, NULL, &action) == 0 && action.sa_handler == handler;
 }
 
 void sh_profile_connect(void)
@@ -63,9 +75,11 @@ void sh_profile_begin(void)
 {
     sh_gather_choose_path();
     own_process = getpid();
-    if (is_handled_by(SIG_DFL))
-        sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_sigterm, .sa_flags = SA_RESTART},
-                  NULL);
+    if (current_action().sa_handler == SIG_DFL)
+        sigaction(
+            SIGTERM,
+            &(struct sigaction){.sa_sigaction = on_sigterm, .sa_flags = SA_RESTART | SA_SIGINFO},
+            NULL);
 }
 
 static void tell_all(uint64_t *word, uint64_t value)
@@ -127,7 +141,7 @@ void sh_profile_finish(struct sh_thread *thread)
     if (thread->blocking) /* shmem_finalize, whose wait for the other PEs is over */
         sh_profile_count(thread->blocking, thread);
     sh_gather(0, SH_ENDED_BY_FINALIZE);
-    if (is_handled_by(on_sigterm))
+    if (current_action().sa_sigaction == on_sigterm)
         signal(SIGTERM, SIG_DFL);
     if (is_terminated)
         end_by_sigterm();

@@ -10,6 +10,9 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+/* The value that oshrun queues with SIGTERM after a failure, which is to end the PEs at once. */
+enum { SH_SIGTERM_WITHOUT_PROFILE = 0x53484d46 };
+
 /* For the caller to free: run.html gives run.json, and any other name gains the ending. */
 static inline char *sh_profile_path_ending_in(const char *path, const char *ending)
 {
