@@ -149,6 +149,13 @@ without_pe_0() {
 }
 check "a stopped PE 0 is left out of the profile of a hang" without_pe_0
 
+waits_its_turn() {
+    capture job shm 4 --profile run.html --timeline "$(program traffic.c)" behind_stopped_pes correct
+    expect_failure
+    expect_json run.json '[.pes[].missing]' '[null,true,true,null]'
+}
+check "a large profile is not lost while stopped PEs are waited for" waits_its_turn
+
 timeline_is_bounded() {
     local slices='[.traceEvents[] | select(.ph == "X")]'
     profile shm 2 many_calls --timeline

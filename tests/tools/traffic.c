@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <shmemx.h>
+#include <signal.h>
 
 enum { THREADS = 4, UPDATES = 2000 };
 
@@ -157,6 +158,36 @@ static void many_calls(void)
     shmem_barrier_all();
 }
 
+static bool is_stopped(long pid)
+{
+    char path[64], state = 0;
+    snprintf(path, sizeof path, "/proc/%ld/stat", pid);
+    FILE *file = fopen(path, "r");
+    EXPECT(file && fscanf(file, "%*d %*s %c", &state) == 1);
+    fclose(file);
+    return state == 'T';
+}
+
+/* With a timeline, PE 3's profile takes several parts to send. */
+static void behind_stopped_pes(void)
+{
+    static long pid;
+    pid = getpid();
+    for (int i = 0; i < 24000 && me == 3; i++)
+        shmem_long_atomic_inc(&counter, me);
+    shmem_barrier_all();
+    for (int pe = 1; pe <= 2 && me == 0; pe++) {
+        long victim = shmem_long_g(&pid, pe);
+        kill((pid_t)victim, SIGSTOP);
+        while (!is_stopped(victim))
+            sched_yield();
+    }
+    if (me == 0)
+        raise(SIGTERM);
+    for (;;)
+        sleep(1);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(known),
@@ -170,6 +201,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(collectives),
                                                 SCENARIO(cut_short),
                                                 SCENARIO(many_calls),
+                                                SCENARIO(behind_stopped_pes),
                                                 {0}};
     return run_scenario(argc, argv, scenarios);
 }

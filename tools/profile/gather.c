@@ -17,6 +17,8 @@ enum { WINDOW_BYTES = 512 << 10 };
 
 /* It halves with each silent PE, which bounds the wait for them all. */
 static const uint64_t PATIENCE_NS = 1000000000;
+/* Longer than that wait, which the writer may have to sit out before it comes to a sender. */
+static const uint64_t SENDER_PATIENCE_NS = 5000000000;
 
 /* What one other PE writes here. */
 struct progress {
@@ -149,7 +151,9 @@ bool sh_gather(int writer, enum sh_ending ending)
     if (atomic_exchange(&has_taken_part, true))
         return false;
     bool has_finalized = ending == SH_ENDED_BY_FINALIZE;
-    patience_ns = has_finalized ? UINT64_MAX : PATIENCE_NS;
+    patience_ns = has_finalized           ? UINT64_MAX
+                  : sh_tools.me == writer ? PATIENCE_NS
+                                          : SENDER_PATIENCE_NS;
     struct sh_pe_profile *own = sh_profile_snapshot();
     if (sh_tools.me == writer)
         gather_and_write(own, ending);
