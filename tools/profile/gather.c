@@ -61,10 +61,12 @@ void sh_gather_choose_path(void)
 /* Returns 0 once patience has run out. A PE that has left the program is no fault here. */
 static uint64_t wait_for_more(const uint64_t *word, uint64_t than)
 {
+    /* A PE that has begun to send does not pay for the silence of others. */
+    uint64_t limit_ns = than && patience_ns < PATIENCE_NS ? PATIENCE_NS : patience_ns;
     struct sh_wait wait = sh_wait_for(SETTING, SH_WAIT_UNWATCHED);
     uint64_t start_ns = sh_now_ns();
     while (sh_area_read(word) <= than) {
-        if (sh_now_ns() - start_ns > patience_ns) {
+        if (sh_now_ns() - start_ns > limit_ns) {
             patience_ns /= 2;
             return 0;
         }
