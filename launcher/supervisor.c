@@ -1,5 +1,6 @@
 #include "launcher/supervisor.h"
 
+#include "launcher/environment.h"
 #include "launcher/guard.h"
 #include "launcher/inherited.h"
 #include "launcher/output.h"
@@ -316,12 +317,23 @@ static int report(struct job *job, const sigset_t *watched)
     return job->status == 0 && !complete ? EXIT_FAILURE : job->status;
 }
 
+static bool asks_for_profile(const struct options *options)
+{
+    struct words environment = environment_of_job(options);
+    char *profile = environment_setting(&environment, "SYMHEAP_PROFILE");
+    bool asks = *profile;
+    free(profile);
+    words_free(&environment);
+    return asks;
+}
+
 int supervise_job(struct options *options)
 {
     sigset_t watched;
     pmi_server_reserve();
     inherited_record();
     spawn_take_environment(options);
+    bool is_profiled = asks_for_profile(options);
     guard_start(&watched, GUARD_PES);
     signal(SIGPIPE, SIG_IGN);
     int signal_fd = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -329,9 +341,8 @@ int supervise_job(struct options *options)
         quit(EXIT_FAILURE, "cannot watch for signals: %m");
 
     hwloc_topology_t topology = topology_load(&options->policy);
-    const char *profile = getenv("SYMHEAP_PROFILE");
     struct job job = {.npes = placement_count_pes(options, topology),
-                      .is_profiled = profile && *profile,
+                      .is_profiled = is_profiled,
                       .deserter = -1,
                       .first_finalized = -1,
                       .time_limit_ms = options_deadline_ms(options)};

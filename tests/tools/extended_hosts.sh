@@ -51,3 +51,16 @@ profile() {
         '[["node1",805],["node1",1605],["node2",2405],["node2",3205]]'
 }
 check "oshrun --profile gathers from every host" profile
+
+# ends_early ENDING TWIN OPTION...
+ends_early() {
+    start_hosts
+    capture limited "$HOSTS" exec node1 env SYMHEAP_PRTERUN="$HOSTS_LAUNCHER" oshrun \
+        --prtemca plm_ssh_agent "$HOSTS agent" --host node1:2,node2:2 --bind-to none -np 4 \
+        -x UCX_NET_DEVICES --profile run.html "${@:3}" "$(program traffic.c)" cut_short "$2"
+    expect_failure
+    expect_json run.json '[.ending, [.pes[].host]]' "[\"$1\",[\"node1\",\"node1\",\"node2\",\"node2\"]]"
+}
+check "so it does after shmem_global_exit" ends_early global_exit faulty
+check "so it does after a hang" ends_early hang correct --hang-timeout 3
+check "so it does after --timeout" ends_early sigterm correct --timeout 6

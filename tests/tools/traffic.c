@@ -182,7 +182,7 @@ static void behind_stopped_pes(void)
         while (!is_stopped(victim))
             sched_yield();
     }
-    if (me == 0)
+    if (me == 0 && !faulty)
         raise(SIGTERM);
     for (;;)
         sleep(1);
