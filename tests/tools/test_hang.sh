@@ -60,7 +60,9 @@ check "a wait for a request names its start, and who has not made theirs" absent
 polls_in_vain() {
     capture job "$1" 2 --hang-timeout 30 "$(program polls.c)" "$2" correct
     expect_quiet_success
-    capture job "$1" 2 --hang-timeout 0.4 "$(program polls.c)" "$2" faulty
+    local limit=0.4
+    [[ $1 == shm ]] || limit=1 # init counts too, and takes 0.3 s between nodes
+    capture job "$1" 2 --hang-timeout $limit "$(program polls.c)" "$2" faulty
     expect_failure
     expect_err "polling with $3 at $(site "$2"), which keeps giving the same answer"
 }

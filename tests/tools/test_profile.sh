@@ -105,7 +105,7 @@ after_global_exit() {
 }
 
 after_hang() {
-    capture job "$1" 3 --profile run.html --hang-timeout 0.5 "$(program traffic.c)" cut_short correct
+    capture job "$1" 3 --profile run.html --hang-timeout 1 "$(program traffic.c)" cut_short correct
     expect_failure
     expect_cut_short hang
     expect_json run.json '.pes[0].ns.collectives >= 4e8' true

@@ -153,6 +153,7 @@ static void many_calls(void)
 {
     for (int i = 0; i < 1000000; i++)
         shmem_long_atomic_inc(&counter, me);
+    shmem_sync_all(); /* or a slow PE 1 would not have to wait below */
     if (me == 0)
         usleep(300000);
     shmem_barrier_all();
