@@ -1,5 +1,6 @@
 #include "launcher/supervisor.h"
 
+#include "launcher/environment.h"
 #include "launcher/guard.h"
 #include "launcher/inherited.h"
 #include "launcher/output.h"
@@ -8,6 +9,7 @@
 #include "launcher/pmi_server.h"
 #include "launcher/server.h"
 #include "launcher/spawn.h"
+#include "tools/profile/files.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -43,6 +45,7 @@ struct job {
     uint64_t deadline_ms;   /* of the grace period that is running, or 0 */
     uint64_t time_limit_ms; /* or 0 */
     enum cause cause;
+    bool is_profiled;
     bool sigterm_is_due; /* at the deadline, rather than SIGKILL */
     int status;
     char *message;
@@ -72,20 +75,26 @@ static void record_cause(struct job *job, enum cause cause, int status, char *me
 
 static void terminate_pes(struct job *job)
 {
-    signal_pes(job, SIGTERM);
+    bool awaits_profile = job->is_profiled && job->cause == CAUSE_TIMEOUT;
+    union sigval value = {.sival_int = awaits_profile ? 0 : SH_SIGTERM_WITHOUT_PROFILE};
+    for (int pe = 0; pe < job->npes; pe++) {
+        if (job->pes[pe].pid)
+            sigqueue(job->pes[pe].pid, SIGTERM, value);
+    }
     job->sigterm_is_due = false;
-    job->deadline_ms = now_ms() + FAILURE_GRACE_MS;
+    job->deadline_ms = now_ms() + (awaits_profile ? SIGNAL_GRACE_MS : FAILURE_GRACE_MS);
 }
 
 static void fail_job(struct job *job, enum cause cause, int status, char *message)
 {
-    if (job->cause == NO_CAUSE && cause == CAUSE_ERROR) {
+    bool is_first = job->cause == NO_CAUSE;
+    record_cause(job, cause, status, message);
+    if (is_first && cause == CAUSE_ERROR) {
         job->sigterm_is_due = true;
         job->deadline_ms = now_ms() + EXIT_GRACE_MS;
-    } else if (job->cause == NO_CAUSE) {
+    } else if (is_first) {
         terminate_pes(job);
     }
-    record_cause(job, cause, status, message);
 }
 
 static void fail_by_desertion(struct job *job)
@@ -308,12 +317,23 @@ static int report(struct job *job, const sigset_t *watched)
     return job->status == 0 && !complete ? EXIT_FAILURE : job->status;
 }
 
+static bool asks_for_profile(const struct options *options)
+{
+    struct words environment = environment_of_job(options);
+    char *profile = environment_setting(&environment, "SYMHEAP_PROFILE");
+    bool asks = *profile;
+    free(profile);
+    words_free(&environment);
+    return asks;
+}
+
 int supervise_job(struct options *options)
 {
     sigset_t watched;
     pmi_server_reserve();
     inherited_record();
     spawn_take_environment(options);
+    bool is_profiled = asks_for_profile(options);
     guard_start(&watched, GUARD_PES);
     signal(SIGPIPE, SIG_IGN);
     int signal_fd = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -322,6 +342,7 @@ int supervise_job(struct options *options)
 
     hwloc_topology_t topology = topology_load(&options->policy);
     struct job job = {.npes = placement_count_pes(options, topology),
+                      .is_profiled = is_profiled,
                       .deserter = -1,
                       .first_finalized = -1,
                       .time_limit_ms = options_deadline_ms(options)};

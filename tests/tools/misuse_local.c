@@ -1,6 +1,8 @@
 /* Mistakes that one PE can see by itself. */
 #include "scenario.h"
 
+#include <pthread.h>
+#include <shmemx.h>
 #include <sys/mman.h>
 
 static long table[16], other[16];
@@ -330,6 +332,60 @@ static void fenced(void)
     reuse_after_answer(false);
 }
 
+/* The first iteration is waiting for the answer when the second makes the put. */
+static void await_or_send(size_t iteration, void *answer)
+{
+    if (iteration == 0) {
+        shmem_long_wait_until(answer, SHMEM_CMP_EQ, 1);
+        table[1]++;
+        return;
+    }
+    int set = SHMEM_SIGNAL_SET;
+    shmem_long_put_signal_nbi(other, table, 4, &arrived, 1, set, 1); /* @awaited_already */
+    table[0] += faulty;
+}
+
+static void awaited_already(void)
+{
+    static long answer;
+    if (me == 0)
+        shmemx_forall(2, await_or_send, &answer);
+    if (me == 1) {
+        shmem_signal_wait_until(&arrived, SHMEM_CMP_EQ, 1);
+        shmem_long_atomic_set(&answer, 1, 0);
+    }
+}
+
+static void exit_after_overrun(void)
+{
+    put_overrun();
+    shmem_barrier_all();
+    if (me == 2)
+        shmem_global_exit(0);
+}
+
+static pthread_barrier_t both_ready;
+
+static void *overrun_and_tell(void *block)
+{
+    pthread_barrier_wait(&both_ready);
+    shmem_long_get(block, table, faulty ? 9 : 0, 0); /* @two_threads */
+    if (faulty)
+        _exit(0);
+    return NULL;
+}
+
+static void two_threads(void)
+{
+    long *block = shmem_malloc(8 * sizeof(long));
+    pthread_t threads[2];
+    pthread_barrier_init(&both_ready, NULL, 2);
+    for (int i = 0; i < 2 && me == 0; i++)
+        EXPECT(pthread_create(&threads[i], NULL, overrun_and_tell, block) == 0);
+    for (int i = 0; i < 2 && me == 0; i++)
+        pthread_join(threads[i], NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(put_overrun),
@@ -367,6 +423,9 @@ int main(int argc, char **argv)
                                                 SCENARIO(past_resized),
                                                 SCENARIO(signalled),
                                                 SCENARIO(fenced),
+                                                SCENARIO(awaited_already),
+                                                SCENARIO(two_threads),
+                                                SCENARIO(exit_after_overrun),
                                                 {0}};
     return run_scenario(argc, argv, scenarios);
 }

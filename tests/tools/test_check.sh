@@ -53,6 +53,8 @@ check "a source reused after the quiet of another context or PE" alone wrong_qui
     'source changed .* shmem_ctx_destroy'
 check "a source may change once its signal is answered, and no sooner" alone signalled 'source changed'
 check "so may that of a put that a fence and a flag follow" alone fenced 'source changed'
+check "the wait for that answer may begin before the put" alone awaited_already 'source changed'
+check "no thread gets past a mistake that another is reporting" alone two_threads 'dest overruns'
 check "a small source freed before quiet" alone source_freed 'source was freed .* shmem_quiet'
 check "a changed source on a context that only finalize completes" alone never_quiet \
     'source changed .* shmem_finalize'
@@ -160,3 +162,12 @@ runs_exit_handlers() {
     [[ $OUT == $'saved\nsaved' ]] || fail "the child and PE 0 should each have saved"
 }
 check "exit handlers may finalize in a forked child and during a global exit" runs_exit_handlers
+
+fails_despite_global_exit() {
+    capture job shm 3 --check --keep-going "$(program misuse_local.c)" exit_after_overrun correct
+    expect_quiet_success
+    capture job shm 3 --check --keep-going "$(program misuse_local.c)" exit_after_overrun faulty
+    expect_status 1
+    expect_err 'dest overruns'
+}
+check "--keep-going fails a job that another PE ends with shmem_global_exit(0)" fails_despite_global_exit

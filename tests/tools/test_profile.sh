@@ -105,7 +105,7 @@ after_global_exit() {
 }
 
 after_hang() {
-    capture job "$1" 3 --profile run.html --hang-timeout 0.5 "$(program traffic.c)" cut_short correct
+    capture job "$1" 3 --profile run.html --hang-timeout 1 "$(program traffic.c)" cut_short correct
     expect_failure
     expect_cut_short hang
     expect_json run.json '.pes[0].ns.collectives >= 4e8' true
@@ -131,12 +131,30 @@ for layout in shm ucx; do
     check "$layout: the profile is written after SIGTERM" after_sigterm $layout
 done
 
+# PE 1's script dies and its program lives on, so every PE could answer.
+not_after_a_crash() {
+    # shellcheck disable=SC2016 # for the PEs' shell
+    capture job shm 3 --profile run.html sh -c '[ "$PMIX_RANK" = 1 ] || exec "$@"
+        "$@" | { read -r _; kill -KILL $$; }' sh "$(program traffic.c)" cut_short correct
+    expect_status 137
+    expect_err_lines 1 .
+    [[ ! -e run.json ]] || fail "the PEs stayed for a profile"
+}
+check "after a crash the other PEs end at once" not_after_a_crash
+
 without_pe_0() {
     capture job shm 3 --profile run.html --hang-timeout 0.5 "$(program hangs.c)" stopped_pe faulty
     expect_failure
     expect_json run.json '[.pes[].missing]' '[true,null,null]'
 }
 check "a stopped PE 0 is left out of the profile of a hang" without_pe_0
+
+waits_its_turn() {
+    capture job shm 4 --profile run.html --timeline "$(program traffic.c)" behind_stopped_pes correct
+    expect_failure
+    expect_json run.json '[.pes[].missing]' '[null,true,true,null]'
+}
+check "a large profile is not lost while stopped PEs are waited for" waits_its_turn
 
 timeline_is_bounded() {
     local slices='[.traceEvents[] | select(.ph == "X")]'
