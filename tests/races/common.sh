@@ -191,6 +191,7 @@ thread_pairs() {
     pair quiet_after_post "$NON_BLOCKING"
     pair signalled_early "$THREADS"
     pair relaxed_flag "$THREADS"
+    pair two_waiters "$UNFINISHED"
     BUILDER=(instrumented openmp.c -fopenmp "$@")
     pair loop_without_wait "$THREADS"
     pair barrier_of_master ''

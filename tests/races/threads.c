@@ -158,14 +158,45 @@ static void relaxed_flag(void)
     in_parallel(store_and_release, acquire_and_put);
 }
 
+static void *await_and_load(void *unused)
+{
+    await(&other[1], 1);
+    keep(data[0]); /* @two_waiters */
+    return unused;
+}
+
+/* The flag is part of a larger put, and the second thread looks only after the first. */
+static void *await_second(void *unused)
+{
+    while (!atomic_load_explicit(&is_stored, memory_order_relaxed)) {
+    }
+    return await_and_load(unused);
+}
+
+static void *await_first(void *unused)
+{
+    await(&other[1], 1);
+    atomic_store_explicit(&is_stored, 1, memory_order_relaxed);
+    return unused;
+}
+
+static void two_waiters(void)
+{
+    if (me == 1) {
+        shmem_long_p(data, 1, 0); /* @two_waiters */
+        if (!faulty)
+            shmem_fence();
+        shmem_long_put(other, (long[]){1, 1}, 2, 0);
+    }
+    in_parallel(await_first, await_second);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(before_join),
-                                                SCENARIO(two_mutexes),
-                                                SCENARIO(fence_of_other_thread),
-                                                SCENARIO(quiet_after_post),
-                                                SCENARIO(signalled_early),
-                                                SCENARIO(relaxed_flag),
-                                                {NULL, NULL}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(before_join),           SCENARIO(two_mutexes),
+        SCENARIO(fence_of_other_thread), SCENARIO(quiet_after_post),
+        SCENARIO(signalled_early),       SCENARIO(relaxed_flag),
+        SCENARIO(two_waiters),           {NULL, NULL}};
     return run_scenario(argc, argv, scenarios);
 }

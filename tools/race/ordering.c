@@ -9,6 +9,7 @@
 #include "tools/race/watched.h"
 #include "tools/record/handles.h"
 #include "tools/record/job.h"
+#include "tools/record/threads.h"
 
 int sh_context_number(shmem_ctx_t ctx)
 {
@@ -80,7 +81,7 @@ static void observe(struct sh_agent *agent, const struct sh_call *call, size_t i
     struct sh_visit visit = {sh_agent_access(agent, deed, sh_tools.me), SH_CHECK_AND_OBSERVE,
                              .clock = &agent->clock};
     sh_inbox_visit(&visit, (struct sh_range){(uintptr_t)word, (uintptr_t)word + size});
-    if (visit.has_observed_bulk)
+    if (visit.has_observed_bulk || sh_threads_are_in_use()) /* another may have observed it first */
         sh_acquire(agent, sh_tools.me, SH_BULK_SLOT);
 }
 
