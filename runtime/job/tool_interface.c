@@ -92,11 +92,17 @@ static void post_in_stream(void *dest, const void *source, size_t bytes, uint64_
 
 static void get_in_stream(void *dest, const void *source, size_t bytes, int pe)
 {
-    const void *mapped = sh_mapped(sh_require_symmetric(ROUTINE, source, bytes), bytes, pe);
-    if (mapped) /* not by sh_get, which would take this for the program's polling */
-        memcpy(dest, mapped, bytes);
-    else
+    const uint64_t *mapped = sh_mapped(sh_require_symmetric(ROUTINE, source, bytes), bytes, pe);
+    if (!mapped) {
         sh_get(ROUTINE, &sh_default_context, dest, source, bytes, pe, SH_NET_BLOCKING);
+        return;
+    }
+    /* Not by sh_get, which would take this for the program's polling. Acquire, to see what was
+     * posted ahead of a word. */
+    for (size_t i = 0; i < bytes / sizeof *mapped; i++) {
+        uint64_t word = __atomic_load_n(&mapped[i], __ATOMIC_ACQUIRE);
+        memcpy((char *)dest + i * sizeof word, &word, sizeof word);
+    }
 }
 
 static void quiet_stream(void)

@@ -48,7 +48,8 @@ struct sh_tool_interface {
      * bytes, if any, and then the word, before any later operation on `pe` takes effect. */
     void (*post_in_stream)(void *dest, const void *source, size_t bytes, uint64_t *word,
                            uint64_t value, int pe);
-    void (*get_in_stream)(void *dest, const void *source, size_t bytes, int pe);
+    void (*get_in_stream)(void *dest, const void *source, size_t bytes,
+                          int pe); /* of whole words */
     void (*quiet_stream)(void);
 
     /* See sh_start_step in runtime/coll/requests.h. */

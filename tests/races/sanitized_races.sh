@@ -3,12 +3,16 @@
 # shellcheck source=tests/races/common.sh
 source "$SOURCE/tests/races/common.sh"
 
+# Between nodes the detector reads words while they change, as RDMA would, and checks what it got.
+layouts=(shm mixed)
+[[ $SANITIZER_FLAGS != *thread* ]] || layouts=(shm)
+
 # silent FILE SCENARIO...
 silent() {
     local scenario layout
     for scenario in "${@:2}"; do
-        for layout in shm mixed; do
-            capture job $layout 3 --check-races --profile run.html --timeline "$(program "$1")" "$scenario" correct
+        for layout in "${layouts[@]}"; do
+            capture job "$layout" 3 --check-races --profile run.html --timeline "$(program "$1")" "$scenario" correct
             expect_status 0
         done
     done

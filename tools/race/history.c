@@ -115,7 +115,7 @@ static uint64_t try_to_read(int pe, uint64_t mark, struct sh_clock *clock)
 uint64_t sh_history_read(int pe, uint64_t mark, struct sh_clock *clock)
 {
     uint64_t order;
-    while (!(order = try_to_read(pe, mark, clock)))
+    while (!(order = try_to_read(pe, mark, clock)) && mark) /* there is none in the first lap */
         mark = sh_tools.runtime->fetch_add(lap_mark, 0, pe);
     return order;
 }
