@@ -61,6 +61,16 @@ static void add_slingshot_parameter(struct words *command)
         prterun_add_parameter(command, name, 1);
 }
 
+/* Other hosts look a bare name up in their own PATH, which seldom holds our commands. */
+static void add_program(struct words *command, const struct words *argv)
+{
+    char *ours = strcmp(argv->items[0], "oshinfo") == 0 ? installed_file("oshinfo") : NULL;
+    words_add(command, ours ? ours : argv->items[0]);
+    free(ours);
+    for (size_t i = 1; i < argv->count; i++)
+        words_add(command, argv->items[i]);
+}
+
 static struct words build_command(struct options *options, const struct words *of_job, int patience)
 {
     struct words command = {0};
@@ -86,8 +96,7 @@ static struct words build_command(struct options *options, const struct words *o
             words_add(&command, "-np");
             words_add_format(&command, "%d", program->npes);
         }
-        for (size_t j = 0; j < program->argv.count; j++)
-            words_add(&command, program->argv.items[j]);
+        add_program(&command, &program->argv);
     }
     return command;
 }
