@@ -38,6 +38,14 @@ void sh_clock_append(struct sh_clock *clock, struct sh_entry entry)
     clock->entries[clock->count++] = entry;
 }
 
+void sh_clock_copy_without_fences(struct sh_clock *copy, const struct sh_clock *clock)
+{
+    copy->count = 0;
+    for (size_t i = 0; i < clock->count; i++)
+        if (sh_subject_of(clock->entries[i].key).kind != SH_KNOWS_FENCED)
+            sh_clock_append(copy, clock->entries[i]);
+}
+
 bool sh_clock_raise(struct sh_clock *clock, struct sh_subject subject, uint64_t time)
 {
     return sh_clock_join(clock, &(struct sh_entry){sh_key_of(subject), time}, 1);

@@ -68,6 +68,9 @@ bool sh_clock_join(struct sh_clock *clock, const struct sh_entry *entries, size_
 /* The entry's key must be the largest. */
 void sh_clock_append(struct sh_clock *clock, struct sh_entry entry);
 
+/* What another PE may be told: a fence means nothing there. */
+void sh_clock_copy_without_fences(struct sh_clock *copy, const struct sh_clock *clock);
+
 /* Drops what a quiet has made needless, and keeps the clock's size bounded. */
 void sh_clock_tidy(struct sh_clock *clock);
 

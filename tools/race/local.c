@@ -33,6 +33,12 @@ void sh_local_watch_segments(void)
         sh_local_watch_neighbours();
 }
 
+void sh_local_finish_stores(struct sh_agent *agent)
+{
+    if (sh_range_size(sh_watched_range(SH_WATCHED_NEIGHBOURS)))
+        sh_agent_finish(agent, (struct sh_subject){.kind = SH_KNOWS_STORES});
+}
+
 static bool holds(struct sh_range range, const void *address)
 {
     return (uintptr_t)address - range.start < sh_range_size(range);

@@ -9,6 +9,9 @@ void sh_local_watch_segments(void);
 /* After shmem_ptr. */
 void sh_local_watch_neighbours(void);
 
+/* Stores through shmem_ptr are finished. */
+void sh_local_finish_stores(struct sh_agent *agent);
+
 /* The PE whose symmetric memory is mapped at `address`, and that memory's own address; or -1. */
 int sh_local_owner_of(const void *address, const void **symmetric);
 

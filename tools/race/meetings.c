@@ -6,14 +6,11 @@
 #include "tools/record/hash.h"
 #include "tools/record/job.h"
 
-/* A fence means nothing on another PE. */
 static struct sh_clock knowledge_of(struct sh_agent *agent)
 {
     struct sh_clock clock = {0};
     sh_agent_publish(agent);
-    for (size_t i = 0; i < agent->clock.count; i++)
-        if (sh_subject_of(agent->clock.entries[i].key).kind != SH_KNOWS_FENCED)
-            sh_clock_append(&clock, agent->clock.entries[i]);
+    sh_clock_copy_without_fences(&clock, &agent->clock);
     return clock;
 }
 

@@ -2,11 +2,11 @@
 
 #include "tools/race/buffers.h"
 #include "tools/race/inbox.h"
+#include "tools/race/local.h"
 #include "tools/race/releases.h"
 #include "tools/race/sites.h"
 #include "tools/race/threads.h"
 #include "tools/race/transfers.h"
-#include "tools/race/watched.h"
 #include "tools/record/handles.h"
 #include "tools/record/job.h"
 #include "tools/record/threads.h"
@@ -17,18 +17,12 @@ int sh_context_number(shmem_ctx_t ctx)
     return context && context->live ? (int)(context->number % SH_RACE_CONTEXTS) : -1;
 }
 
-void sh_order_stores(struct sh_agent *agent)
-{
-    if (sh_range_size(sh_watched_range(SH_WATCHED_NEIGHBOURS)))
-        sh_agent_finish(agent, (struct sh_subject){.kind = SH_KNOWS_STORES});
-}
-
 void sh_order_fence(struct sh_agent *agent, shmem_ctx_t ctx)
 {
     int context = sh_context_number(ctx);
     if (context < 0)
         return;
-    sh_order_stores(agent);
+    sh_local_finish_stores(agent);
     sh_agent_finish(agent,
                     (struct sh_subject){.context = (unsigned)context, .kind = SH_KNOWS_FENCED});
 }
@@ -37,7 +31,7 @@ void sh_order_fence(struct sh_agent *agent, shmem_ctx_t ctx)
 static void complete(struct sh_agent *agent, unsigned context)
 {
     sh_tools.runtime->quiet_stream();
-    sh_order_stores(agent);
+    sh_local_finish_stores(agent);
     sh_transfers_are_complete(agent, context);
 }
 

@@ -7,9 +7,6 @@
 /* The number of a context in clocks, or -1 if it is not live. */
 int sh_context_number(shmem_ctx_t ctx);
 
-/* Stores through shmem_ptr are finished. */
-void sh_order_stores(struct sh_agent *agent);
-
 void sh_order_fence(struct sh_agent *agent, shmem_ctx_t ctx);
 
 /* For a call that is about to complete a context's operations; it does so itself first. */

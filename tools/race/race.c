@@ -144,7 +144,7 @@ static void before_collective(struct sh_agent *agent, const struct sh_call *call
     if (kind == SH_CALL_BARRIER || kind == SH_CALL_ALLOCATE || kind == SH_CALL_FINALIZE)
         sh_order_quiet(agent, SHMEM_CTX_DEFAULT);
     else if (kind == SH_CALL_SYNC)
-        sh_order_stores(agent);
+        sh_local_finish_stores(agent);
     if (call->routine->starts_request)
         sh_request_begins(agent, call, thread);
     else

@@ -60,10 +60,7 @@ static bool work_out_proof(const struct sh_agent *agent, struct sh_release relea
 {
     const struct sh_clock *clock = &agent->clock;
     bool is_more = release.has_payload;
-    scratch.count = 0;
-    for (size_t i = 0; i < clock->count; i++)
-        if (sh_subject_of(clock->entries[i].key).kind != SH_KNOWS_FENCED)
-            sh_clock_append(&scratch, clock->entries[i]);
+    sh_clock_copy_without_fences(&scratch, clock);
     for (size_t i = 0; i < clock->count; i++) {
         struct sh_subject subject = sh_subject_of(clock->entries[i].key);
         if (subject.kind != SH_KNOWS_FENCED || subject.context != release.context)

@@ -129,10 +129,10 @@ static void release_word(struct sh_agent *agent, const volatile void *word)
 {
     const void *symmetric;
     int owner = sh_local_owner_of((const void *)word, &symmetric);
-    if (owner >= 0 && sh_range_size(sh_watched_range(SH_WATCHED_NEIGHBOURS)))
-        sh_agent_finish(agent, (struct sh_subject){.kind = SH_KNOWS_STORES});
-    if (owner >= 0)
+    if (owner >= 0) {
+        sh_local_finish_stores(agent);
         sh_release(agent, (struct sh_release){.owner = owner, .slot = sh_slot_of(symmetric)});
+    }
     give_for(agent, word);
 }
 
