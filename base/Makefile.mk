@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += base/libbase.la
 base_libbase_la_SOURCES = \
+	base/background_wait.c \
 	base/copy.c base/copy.h \
 	base/cpu.h \
 	base/diag.c base/diag.h \

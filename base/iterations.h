@@ -93,6 +93,19 @@ SH_INLINE bool sh_in_iteration(void)
     return SH_UNLIKELY(sh_loop);
 }
 
+/* In between, a wait blocks the thread, and lets no other iteration run. */
+SH_INLINE void *sh_iterations_hold(void)
+{
+    struct sh_loop *loop = sh_loop;
+    sh_loop = NULL;
+    return loop;
+}
+
+SH_INLINE void sh_iterations_release(void *held)
+{
+    sh_loop = held;
+}
+
 /* For a collective routine. */
 _Noreturn void sh_die_in_iteration(const char *routine) __attribute__((cold));
 SH_INLINE void sh_refuse_in_iteration(const char *routine)

@@ -69,6 +69,9 @@ SH_INLINE void sh_wait_pause(struct sh_wait *wait)
     sh_wait_pause_on(wait, (struct sh_range){0});
 }
 
+/* For a thread of the library, while the program does not wait for it. */
+void sh_wait_pause_in_background(struct sh_wait *wait);
+
 /* Whether this host has more PEs than CPUs for them. If so, spinning only delays the awaited PE. */
 extern SH_HIDDEN bool sh_wait_crowded;
 void sh_wait_set_load(int pes, int cpus);

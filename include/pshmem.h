@@ -29,6 +29,11 @@ SHMEM_SYMHEAP_REQUEST_ROUTINES(SHMEM_SYMHEAP_PROFILED_EXTENSION)
 
 SHMEM_SYMHEAP_API void pshmemx_heap_info(shmemx_heap_info_t *info);
 SHMEM_SYMHEAP_API void pshmemx_forall(size_t count, void (*__body)(size_t, void *), void *__arg);
+SHMEM_SYMHEAP_API void pshmemx_putmem_on_stream(void *dest, const void *source, size_t nelems,
+                                                int pe, struct CUstream_st *__stream);
+SHMEM_SYMHEAP_API void pshmemx_getmem_on_stream(void *dest, const void *source, size_t nelems,
+                                                int pe, struct CUstream_st *__stream);
+SHMEM_SYMHEAP_API void pshmemx_barrier_all_on_stream(struct CUstream_st *__stream);
 
 #ifdef __cplusplus
 }

@@ -38,6 +38,17 @@ SHMEM_SYMHEAP_API void shmemx_heap_info(shmemx_heap_info_t *info);
 /* Calls the body for each index, and runs other iterations wherever one would wait. */
 SHMEM_SYMHEAP_API void shmemx_forall(size_t count, void (*__body)(size_t, void *), void *__arg);
 
+/* A hint of shmem_malloc_with_hints: memory on the GPU that is current. */
+#define SHMEMX_MALLOC_DEVICE (1L << 16)
+
+/* In the order of a stream, which is a cudaStream_t or a CUstream. */
+struct CUstream_st;
+SHMEM_SYMHEAP_API void shmemx_putmem_on_stream(void *dest, const void *source, size_t nelems,
+                                               int pe, struct CUstream_st *__stream);
+SHMEM_SYMHEAP_API void shmemx_getmem_on_stream(void *dest, const void *source, size_t nelems,
+                                               int pe, struct CUstream_st *__stream);
+SHMEM_SYMHEAP_API void shmemx_barrier_all_on_stream(struct CUstream_st *__stream);
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,6 +9,7 @@ memheap_libmemheap_la_SOURCES = \
 	memheap/contents.c memheap/contents.h \
 	memheap/density.c memheap/density.h \
 	memheap/depot.c memheap/depot.h \
+	memheap/device_heap.c memheap/device_heap.h \
 	memheap/extents.c memheap/extents.h \
 	memheap/fingerprint.c memheap/fingerprint.h \
 	memheap/fork_order.c memheap/fork_order.h \

@@ -13,6 +13,12 @@ struct sh_agreement {
     struct sh_error error; /* why it failed here */
 };
 
+static inline uint32_t sh_agreement_digest(size_t offset, size_t size, size_t alignment)
+{
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    return (uint32_t)((((offset * odd + size) * odd + alignment) * odd) >> 32);
+}
+
 static inline void sh_agreement_begin(struct sh_agreement *call, const struct sh_job *job,
                                       const char *routine, uint32_t arguments)
 {

@@ -9,12 +9,6 @@
 /* Larger sizes and alignments fit no heap. Clamping them keeps the arithmetic from wrapping. */
 #define LARGEST_REQUEST ((size_t)1 << 60)
 
-static uint32_t digest(size_t offset, size_t size, size_t alignment)
-{
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    return (uint32_t)((((offset * odd + size) * odd + alignment) * odd) >> 32);
-}
-
 struct sh_heap_plan sh_heap_plan_from_settings(void)
 {
     return (struct sh_heap_plan){SH_SEGMENT_HEAP, sh_settings.symmetric_size, sh_settings.base,
@@ -114,7 +108,7 @@ void *sh_heap_allocate(struct sh_heap *heap, const char *routine, size_t size, s
 {
     struct sh_agreement call;
     size_t room = with_gap(heap, size);
-    sh_agreement_begin(&call, heap->job, routine, digest(SIZE_MAX, room, alignment));
+    sh_agreement_begin(&call, heap->job, routine, sh_agreement_digest(SIZE_MAX, room, alignment));
     struct sh_range place = find_place(heap, room, alignment);
     if (!provide(heap, &call, place, zeroed) && !trim_and_provide(heap, &call, place, zeroed))
         return refuse(heap, &call, place, size);
@@ -152,7 +146,7 @@ void sh_heap_free(struct sh_heap *heap, const char *routine, void *block)
 {
     struct sh_range old = live_block(heap, routine, block);
     struct sh_agreement call;
-    sh_agreement_begin(&call, heap->job, routine, digest(old.start, 0, 0));
+    sh_agreement_begin(&call, heap->job, routine, sh_agreement_digest(old.start, 0, 0));
     sh_agree(&call, true);
     sh_allocator_remove(&heap->allocator, old);
     sh_pages_vacate(&heap->pages, &heap->allocator, old);
@@ -174,7 +168,7 @@ void *sh_heap_resize(struct sh_heap *heap, const char *routine, void *block, siz
     struct sh_range old = live_block(heap, routine, block);
     struct sh_agreement call;
     size_t room = with_gap(heap, size);
-    sh_agreement_begin(&call, heap->job, routine, digest(old.start, room, 0));
+    sh_agreement_begin(&call, heap->job, routine, sh_agreement_digest(old.start, room, 0));
     sh_allocator_remove(&heap->allocator, old);
     struct sh_range place = find_new_place(heap, old, room);
     /* This changes no contents, so other PEs may use the block until its barrier. */

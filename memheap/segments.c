@@ -49,7 +49,7 @@ void sh_segments_start(const struct sh_job *job, size_t control_bytes)
     create_control(control_bytes);
     sh_globals_start();
     sh_neighbours_start(job);
-    sh_space.npes = (unsigned)job->npes;
+    sh_space_set_npes(job->npes);
 }
 
 void sh_segments_share_globals(void)
@@ -60,7 +60,7 @@ void sh_segments_share_globals(void)
 
 void sh_segments_stop(void)
 {
-    sh_space.npes = 0;
+    sh_space_set_npes(0);
     sh_neighbours_unmap(SH_SEGMENT_GLOBALS);
     sh_neighbours_unmap(SH_SEGMENT_MORE_GLOBALS);
     sh_neighbours_unmap(SH_SEGMENT_CONTROL);

@@ -47,3 +47,20 @@ void sh_space_make_peers(int npes)
         sh_die("shmem_init",
                "no memory for a table of %d PEs: %m; raise ulimit -d or the commit limit", npes);
 }
+
+SH_UNORDERED_STORES static void set_copying_npes(unsigned npes)
+{
+    sh_space.copying_npes = npes;
+}
+
+void sh_space_note_device(bool is_used)
+{
+    set_copying_npes(is_used ? 0 : sh_space.npes);
+    atomic_store(&sh_space.uses_device, is_used);
+}
+
+void sh_space_set_npes(int npes)
+{
+    sh_space.npes = (unsigned)npes;
+    sh_space_note_device(false);
+}

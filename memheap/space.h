@@ -30,12 +30,15 @@ struct sh_peer {
 
 struct sh_space {
     unsigned npes; /* 0 outside init and finalize, so that every translation fails */
+    /* The same, but 0 once the PE uses its GPU: any local buffer may then be device memory. */
+    unsigned copying_npes;
     /* By world PE. Only this PE's and its neighbours' entries are ever written; the rest stay on
      * the kernel's zero page. Programs take its address for a constant, so it is chosen at load and
      * outlives finalize. */
     struct sh_peer *peers;
     struct sh_view own[SH_SEGMENT_COUNT];
     bool has_gaps; /* a view of globals spans addresses that are not theirs */
+    atomic_bool uses_device;
 };
 
 extern SH_HIDDEN struct sh_space sh_space;
@@ -62,9 +65,14 @@ SH_INLINE bool sh_view_holds(const struct sh_view *view, size_t offset, size_t b
 /* Whether `bytes` at the symmetric `address` on `pe` can be reached by loads and stores, and where.
  * False also for a bad PE or address. An aligned scalar cannot straddle a segment's end, so pass 1
  * for it and save a comparison. */
-SH_INLINE bool sh_direct(const void *address, size_t bytes, int pe, void **mapped)
+#define sh_direct(...) sh_direct_among(sh_space.npes, __VA_ARGS__)
+/* Also whether the CPU can copy between there and any local buffer. */
+#define sh_direct_for_copy(...) sh_direct_among(sh_space.copying_npes, __VA_ARGS__)
+
+SH_INLINE bool sh_direct_among(unsigned npes, const void *address, size_t bytes, int pe,
+                               void **mapped)
 {
-    if (SH_UNLIKELY((unsigned)pe >= sh_space.npes))
+    if (SH_UNLIKELY((unsigned)pe >= npes))
         return false;
     const struct sh_peer *peer = &sh_space.peers[(unsigned)pe];
     size_t offset = (uintptr_t)address - (uintptr_t)sh_space.own[SH_SEGMENT_HEAP].base;
@@ -100,6 +108,22 @@ SH_INLINE void *sh_mapped(struct sh_place place, size_t bytes, int pe)
     const struct sh_view *view = &sh_space.peers[pe].view[place.segment];
     return sh_view_holds(view, place.offset, bytes) ? view->base + place.offset : NULL;
 }
+
+SH_INLINE struct sh_place sh_place_in_control(const void *address)
+{
+    const char *base = sh_space.own[SH_SEGMENT_CONTROL].base;
+    return (struct sh_place){SH_SEGMENT_CONTROL, (size_t)((const char *)address - base)};
+}
+
+SH_INLINE bool sh_uses_device(void)
+{
+    /* Acquires what the thread that turned to the GPU has set up. */
+    return SH_UNLIKELY(atomic_load_explicit(&sh_space.uses_device, memory_order_acquire));
+}
+
+void sh_space_note_device(bool is_used);
+/* With 0, every translation fails. */
+void sh_space_set_npes(int npes);
 
 /* Makes the rows of `peers` for a job, at each init. */
 void sh_space_make_peers(int npes);

@@ -15,10 +15,12 @@ runtime_libshmem_la_SOURCES = \
 	runtime/api/rma.c runtime/api/rma.h \
 	runtime/api/setup.c \
 	runtime/api/signals.c \
+	runtime/api/streams.c \
 	runtime/api/teams.c \
 	runtime/api/waiting.c \
 	runtime/job/control.c runtime/job/control.h \
 	runtime/job/departure.c runtime/job/departure.h \
+	runtime/job/device_start.c runtime/job/device_start.h \
 	runtime/job/exit_hooks.c runtime/job/exit_hooks.h \
 	runtime/job/exit_order.c runtime/job/exit_order.h \
 	runtime/job/foreign_launcher.c runtime/job/foreign_launcher.h \
@@ -43,11 +45,13 @@ runtime_libshmem_la_SOURCES = \
 	runtime/announce.c runtime/announce.h \
 	runtime/condition.c runtime/condition.h \
 	runtime/context.c runtime/context.h \
+	runtime/device_transfer.c runtime/device_transfer.h \
 	runtime/forall.c runtime/forall.h \
 	runtime/inline_map.c runtime/inline_map.h \
 	runtime/lock.c runtime/lock.h \
 	runtime/pe_set.h \
 	runtime/state.c runtime/state.h \
+	runtime/target.c runtime/target.h \
 	runtime/transfer.c runtime/transfer.h \
 	runtime/update_queue.c runtime/update_queue.h
 runtime_libshmem_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)

@@ -50,9 +50,21 @@ static __attribute__((cold)) bool is_any_included(const struct sh_conditions *c)
     return false;
 }
 
+static __attribute__((noinline)) void refuse_device(const struct sh_conditions *c)
+{
+    if (!c->count)
+        return;
+    sh_refuse_device(c->routine, "the variable", c->variables);
+    sh_refuse_device(c->routine, "status", c->excluded);
+    if (c->value_each)
+        sh_refuse_device(c->routine, "cmp_values", c->values);
+}
+
 SH_INLINE struct sh_wait begin(const struct sh_conditions *c)
 {
     sh_require_init(c->routine);
+    if (sh_uses_device())
+        refuse_device(c);
     if (SH_UNLIKELY(c->cmp < SHMEM_CMP_EQ || c->cmp > SHMEM_CMP_LE) && is_any_included(c))
         sh_die(c->routine, "%d is no comparison; use SHMEM_CMP_EQ, _NE, _GT, _GE, _LT or _LE",
                c->cmp);
@@ -129,6 +141,7 @@ size_t sh_conditions_some(const struct sh_conditions *c, size_t *indices)
 {
     struct sh_wait wait ENDED_ON_RETURN = begin(c);
     size_t found = 0;
+    sh_refuse_device(c->routine, "indices", c->count ? indices : NULL);
     bool any_included = false;
     do {
         for (size_t i = 0; i < c->count; i++) {

@@ -17,7 +17,7 @@ static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
 /* The same contexts by address, to vet a handle without reading what may have been freed. */
 static void *live_contexts;
 static atomic_int batch_sessions;
-static bool share_one_stream;
+static bool share_one_stream, expects_device_copies;
 
 static int compare_addresses(const void *left, const void *right)
 {
@@ -27,6 +27,7 @@ static int compare_addresses(const void *left, const void *right)
 void sh_contexts_start(void)
 {
     struct sh_pe_set world = {.start = 0, .stride = 1, .size = sh_state.job.npes};
+    expects_device_copies = false;
     sh_default_context = (struct sh_context){.members = world, .team = SHMEM_TEAM_WORLD};
     sh_runtime_context = (struct sh_context){.members = world, .team = SHMEM_TEAM_WORLD};
 }
@@ -41,6 +42,14 @@ void sh_contexts_join_network(void)
     sh_default_context.net = sh_net_context_create(false);
     sh_runtime_context.net = sh_net_context_create(false);
     sh_net_context_wake_targets(sh_runtime_context.net);
+}
+
+void sh_contexts_expect_device_copies(void)
+{
+    pthread_mutex_lock(&list_mutex);
+    expects_device_copies = true;
+    sh_inline_map_note_pending(true);
+    pthread_mutex_unlock(&list_mutex);
 }
 
 struct sh_context *sh_context_create(shmem_team_t team, const struct sh_pe_set *members,
@@ -150,7 +159,7 @@ void sh_context_start_session(struct sh_context *context, long options, size_t t
         if (!context->queue)
             context->queue = sh_update_queue_create();
         if (context == &sh_default_context)
-            sh_inline_map_note_session(true);
+            sh_inline_map_note_pending(true);
         sh_update_queue_set_open(context->queue, true);
         atomic_store(&context->delayed, context->queue);
         atomic_fetch_add(&batch_sessions, 1);
@@ -171,7 +180,7 @@ void sh_context_stop_session(struct sh_context *context)
         atomic_store(&context->delayed, NULL);
         atomic_fetch_sub(&batch_sessions, 1);
         if (context == &sh_default_context)
-            sh_inline_map_note_session(false);
+            sh_inline_map_note_pending(expects_device_copies);
     }
     pthread_mutex_unlock(&list_mutex);
     if (queue && context->net)

@@ -15,6 +15,7 @@ struct sh_context {
     struct sh_net_context *net; /* NULL in a job with no network */
     /* Set during a batch session. */
     _Atomic(struct sh_update_queue *) delayed;
+    atomic_bool has_device_copies; /* it has ever left one to finish later */
 
     shmem_team_t team;
     long session_options;
@@ -47,6 +48,8 @@ void sh_contexts_start(void);
 void sh_contexts_share_one_stream(void);
 /* Gives the two built-in contexts their network side. */
 void sh_contexts_join_network(void);
+/* From now on, no quiet is inline. */
+void sh_contexts_expect_device_copies(void);
 /* Completes the traffic of every context. */
 void sh_contexts_quiet_all(void);
 void sh_contexts_stop(void);

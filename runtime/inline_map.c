@@ -53,10 +53,10 @@ SH_UNORDERED_STORES void sh_inline_map_follow_reads(void)
     shmem_symheap_map.__npes = sh_wait_follows_reads ? 0 : shmem_symheap_stores.__npes;
 }
 
-void sh_inline_map_note_session(bool batching)
+void sh_inline_map_note_pending(bool is_possible)
 {
     /* Release: a quiet that skips the queue must come after the queue's last updates. */
     __atomic_store_n(&shmem_symheap_map.__nothing_pending,
-                     shmem_symheap_stores.__npes && !sh_state.networked && !batching,
+                     shmem_symheap_stores.__npes && !sh_state.networked && !is_possible,
                      __ATOMIC_RELEASE);
 }

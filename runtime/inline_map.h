@@ -12,7 +12,7 @@ void sh_inline_map_close(void);
 /* After sh_wait_follows_reads has changed. */
 void sh_inline_map_follow_reads(void);
 
-/* Whether the default context is in a batch session. */
-void sh_inline_map_note_session(bool batching);
+/* Whether the default context may hold a batch session's updates, or copies by the GPU. */
+void sh_inline_map_note_pending(bool is_possible);
 
 #endif

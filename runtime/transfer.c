@@ -2,89 +2,6 @@
 
 #include "transports/engine/errand.h"
 
-#include <inttypes.h>
-
-/* Where an operation goes. */
-struct target {
-    int pe; /* in the world */
-    struct sh_place place;
-    void *mapped; /* NULL if only the network reaches it */
-};
-
-static void require_context(const char *routine, const struct sh_context *context)
-{
-    sh_require_init(routine);
-    if (context == &sh_invalid_context)
-        sh_die(routine, "the context is SHMEM_CTX_INVALID; check the result of its creation");
-    if (context->members.size <= 0)
-        sh_die(routine, "the context has been destroyed, or its team has; destroy it later");
-}
-
-static __attribute__((cold)) _Noreturn void die_of_bad_pe(const char *routine,
-                                                          const struct sh_context *context, int pe)
-{
-    require_context(routine, context);
-    sh_die(routine, "there is no PE %d in %s; use 0 to %d", pe,
-           context->team == SHMEM_TEAM_WORLD ? "this job" : "the context's team",
-           context->members.size - 1);
-}
-
-static __attribute__((cold)) _Noreturn void die_of_bad_address(const char *routine,
-                                                               const void *address, size_t bytes)
-{
-    struct sh_place place;
-    if (!sh_space.npes)
-        sh_die_uninitialized(routine);
-    if (sh_locate(address, 1, &place))
-        sh_die(routine, "%zu bytes at %p run past the end of the %s; check the count and strides",
-               bytes, address,
-               place.segment == SH_SEGMENT_HEAP ? "symmetric heap" : "global variables");
-    sh_die(routine,
-           "address 0x%" PRIxPTR " is %s; use memory from shmem_malloc, or a writable global or "
-           "static variable of the executable (in Fortran: shpalloc, COMMON or SAVE)",
-           (uintptr_t)address, sh_image_holds_constant(address, 1) ? "read-only" : "not symmetric");
-}
-
-SH_INLINE struct sh_place place_of(const char *routine, const void *address, size_t bytes)
-{
-    struct sh_place place;
-    if (SH_UNLIKELY(!sh_locate(address, bytes, &place)))
-        die_of_bad_address(routine, address, bytes);
-    return place;
-}
-
-struct sh_place sh_require_symmetric(const char *routine, const void *address, size_t bytes)
-{
-    return place_of(routine, address, bytes);
-}
-
-SH_INLINE int world_pe(const char *routine, const struct sh_context *context, int pe)
-{
-    int world = sh_pe_set_at(&context->members, pe);
-    if (SH_UNLIKELY((unsigned)world >= sh_space.npes))
-        die_of_bad_pe(routine, context, pe);
-    return world;
-}
-
-SH_INLINE struct target target_of(const char *routine, const struct sh_context *context,
-                                  const void *address, size_t bytes, int pe)
-{
-    struct target target = {.pe = world_pe(routine, context, pe)};
-    target.place = place_of(routine, address, bytes);
-    target.mapped = sh_mapped(target.place, bytes, target.pe);
-    return target;
-}
-
-/* Constants are alike on every PE, so this PE's own copy serves a read. */
-SH_INLINE struct target source_of(const char *routine, const struct sh_context *context,
-                                  const void *address, size_t bytes, int pe)
-{
-    struct sh_place place;
-    if (SH_UNLIKELY(!sh_locate(address, bytes, &place)) && sh_image_holds_constant(address, bytes))
-        return (struct target){.pe = world_pe(routine, context, pe), .mapped = (void *)address};
-    return target_of(routine, context, address, bytes, pe);
-}
-
 void *sh_pointer(const void *address, int pe)
 {
     struct sh_place place;
@@ -92,6 +9,9 @@ void *sh_pointer(const void *address, int pe)
         return NULL;
     if (sh_locate(address, 1, &place))
         return sh_mapped(place, 1, pe);
+    struct sh_device_place on_device;
+    if (sh_uses_device() && sh_device_locate(address, &on_device))
+        return sh_device_mapped(on_device, pe);
     return sh_image_holds_constant(address, 1) ? (void *)address : NULL;
 }
 
@@ -107,14 +27,21 @@ void sh_get_mapped_followed(void *dest, const void *mapped, size_t bytes)
     sh_after_get(mapped, bytes);
 }
 
+/* Whether a transfer involves device memory, and so has been done. */
+#define WENT_BY_DEVICE(is_put, dest, source, strides, mode)             \
+    (sh_uses_device() && sh_device_transfer(&(struct sh_transfer_call){ \
+                             routine, context, is_put, dest, source, strides, pe, mode}))
+
 static void put(void *dest, const void *source, size_t bytes, int pe, struct sh_context *context,
                 const char *routine, enum sh_net_mode mode)
 {
     if (!bytes) {
-        require_context(routine, context);
+        sh_require_context(routine, context);
         return;
     }
-    struct target target = target_of(routine, context, dest, bytes, pe);
+    if (WENT_BY_DEVICE(true, dest, source, sh_one_block(bytes), mode))
+        return;
+    struct sh_reach target = sh_reach_to_write(routine, context, dest, bytes, pe);
     if (target.mapped)
         sh_put_mapped(dest, source, bytes, target.pe, target.mapped);
     else
@@ -125,10 +52,12 @@ static void get(void *dest, const void *source, size_t bytes, int pe, struct sh_
                 const char *routine, enum sh_net_mode mode)
 {
     if (!bytes) {
-        require_context(routine, context);
+        sh_require_context(routine, context);
         return;
     }
-    struct target target = source_of(routine, context, source, bytes, pe);
+    if (WENT_BY_DEVICE(false, dest, source, sh_one_block(bytes), mode))
+        return;
+    struct sh_reach target = sh_reach_to_read(routine, context, source, bytes, pe);
     if (target.mapped)
         sh_get_mapped(dest, target.mapped, bytes);
     else if (mode == SH_NET_BLOCKING && sh_in_iteration())
@@ -161,10 +90,22 @@ void sh_get_nbi_slowly(void *dest, const void *source, size_t bytes, int pe,
     get(dest, source, bytes, pe, context, routine, SH_NET_NONBLOCKING);
 }
 
+/* Out of line, so that the values of other scalars stay in their registers. */
+static __attribute__((noinline)) void put_device_scalar(void *dest, uint64_t value, int pe,
+                                                        size_t bytes, struct sh_context *context,
+                                                        const char *routine)
+{
+    put(dest, &value, bytes, pe, context, routine, SH_NET_BLOCKING);
+}
+
 void sh_put_scalar_slowly(void *dest, uint64_t value, int pe, size_t bytes,
                           struct sh_context *context, const char *routine)
 {
-    struct target target = target_of(routine, context, dest, bytes, pe);
+    if (sh_is_in_device_heap(dest)) {
+        put_device_scalar(dest, value, pe, bytes, context, routine);
+        return;
+    }
+    struct sh_reach target = sh_reach_to_write(routine, context, dest, bytes, pe);
     if (target.mapped)
         sh_put_mapped(dest, &value, bytes, target.pe, target.mapped);
     else
@@ -175,7 +116,11 @@ uint64_t sh_get_scalar_slowly(const void *source, int pe, size_t bytes, struct s
                               const char *routine)
 {
     uint64_t value = 0;
-    struct target target = source_of(routine, context, source, bytes, pe);
+    if (sh_is_in_device_heap(source)) {
+        get(&value, source, bytes, pe, context, routine, SH_NET_BLOCKING);
+        return value;
+    }
+    struct sh_reach target = sh_reach_to_read(routine, context, source, bytes, pe);
     if (target.mapped)
         sh_get_mapped(&value, target.mapped, bytes);
     else if (sh_in_iteration())
@@ -185,12 +130,12 @@ uint64_t sh_get_scalar_slowly(const void *source, int pe, size_t bytes, struct s
     return value;
 }
 
-SH_INLINE struct target word_of(const char *routine, const struct sh_context *context,
-                                const void *word, struct sh_atomic atomic, int pe)
+SH_INLINE struct sh_reach word_of(const char *routine, const struct sh_context *context,
+                                  const void *word, struct sh_atomic atomic, int pe)
 {
-    struct target target = atomic.op == SH_ATOMIC_FETCH
-                               ? source_of(routine, context, word, atomic.width, pe)
-                               : target_of(routine, context, word, atomic.width, pe);
+    struct sh_reach target = atomic.op == SH_ATOMIC_FETCH
+                                 ? sh_reach_to_read(routine, context, word, atomic.width, pe)
+                                 : sh_reach_to_write(routine, context, word, atomic.width, pe);
     if (SH_UNLIKELY((uintptr_t)word & (atomic.width - 1)))
         sh_die(routine, "address %p is misaligned for an atomic; align it to %u bytes", word,
                atomic.width);
@@ -201,7 +146,7 @@ void sh_update_slowly(void *word, uint64_t value, int pe, unsigned code, struct 
                       const char *routine)
 {
     struct sh_atomic atomic = sh_atomic_decode(code, value);
-    struct target target = word_of(routine, context, word, atomic, pe);
+    struct sh_reach target = word_of(routine, context, word, atomic, pe);
     if (!target.mapped) {
         sh_net_atomic(context->net, target.pe, target.place, atomic, NULL, SH_NET_NONBLOCKING);
         return;
@@ -210,7 +155,7 @@ void sh_update_slowly(void *word, uint64_t value, int pe, unsigned code, struct 
     sh_announce(word, atomic.width, target.pe);
 }
 
-SH_INLINE uint64_t fetch_mapped(void *word, struct sh_atomic atomic, struct target target)
+SH_INLINE uint64_t fetch_mapped(void *word, struct sh_atomic atomic, struct sh_reach target)
 {
     uint64_t value = sh_local_atomic(target.mapped, atomic);
     return sh_after_fetch(word, target.mapped, atomic, value, target.pe);
@@ -219,7 +164,7 @@ SH_INLINE uint64_t fetch_mapped(void *word, struct sh_atomic atomic, struct targ
 SH_INLINE uint64_t fetch_now(const char *routine, struct sh_context *context, void *word,
                              struct sh_atomic atomic, int pe)
 {
-    struct target target = word_of(routine, context, word, atomic, pe);
+    struct sh_reach target = word_of(routine, context, word, atomic, pe);
     sh_honour_fence(atomic);
     if (target.mapped)
         return fetch_mapped(word, atomic, target);
@@ -246,7 +191,8 @@ uint64_t sh_compare_swap_slowly(void *word, uint64_t compare, uint64_t value, in
 void sh_fetch_nbi(const char *routine, struct sh_context *context, void *fetched, void *word,
                   struct sh_atomic atomic, int pe)
 {
-    struct target target = word_of(routine, context, word, atomic, pe);
+    struct sh_reach target = word_of(routine, context, word, atomic, pe);
+    sh_refuse_device(routine, "fetch", fetched);
     sh_honour_fence(atomic);
     if (target.mapped)
         sh_word_write(fetched, atomic.width, fetch_mapped(word, atomic, target));
@@ -256,7 +202,7 @@ void sh_fetch_nbi(const char *routine, struct sh_context *context, void *fetched
 
 void sh_notify(const char *routine, void *word, struct sh_atomic update, int pe)
 {
-    struct target target = word_of(routine, &sh_runtime_context, word, update, pe);
+    struct sh_reach target = word_of(routine, &sh_runtime_context, word, update, pe);
     if (target.mapped) {
         sh_local_atomic(target.mapped, update);
         sh_wake(pe);
@@ -270,8 +216,13 @@ void sh_put_signal(const char *routine, struct sh_context *context, void *dest, 
                    size_t bytes, uint64_t *signal, struct sh_atomic update, int pe,
                    enum sh_net_mode mode)
 {
-    struct target flag = word_of(routine, context, signal, update, pe);
-    struct target data = bytes ? target_of(routine, context, dest, bytes, pe) : flag;
+    struct sh_reach flag = word_of(routine, context, signal, update, pe);
+    if (bytes && WENT_BY_DEVICE(true, dest, source, sh_one_block(bytes), SH_NET_BLOCKING)) {
+        if (context->net) /* parts that are staged to host memory may be on their way */
+            sh_net_quiet_pes(context->net, &flag.pe, 1);
+        bytes = 0;
+    }
+    struct sh_reach data = bytes ? sh_reach_to_write(routine, context, dest, bytes, pe) : flag;
     if (!data.mapped && !flag.mapped) {
         sh_net_put_signal(context->net, flag.pe, data.place, source, bytes, flag.place, update,
                           mode);
@@ -304,11 +255,13 @@ void sh_put_strided(const char *routine, struct sh_context *context, void *dest,
                     struct sh_strides strides, int pe)
 {
     if (!strides.blocks || !strides.block) {
-        require_context(routine, context);
+        sh_require_context(routine, context);
         return;
     }
+    if (WENT_BY_DEVICE(true, dest, source, strides, SH_NET_BLOCKING))
+        return;
     size_t span = span_of(strides, strides.dest);
-    struct target target = target_of(routine, context, dest, span, pe);
+    struct sh_reach target = sh_reach_to_write(routine, context, dest, span, pe);
     if (!target.mapped) {
         sh_net_put_strided(context->net, target.pe, target.place, source, strides);
         return;
@@ -321,11 +274,13 @@ void sh_get_strided(const char *routine, struct sh_context *context, void *dest,
                     struct sh_strides strides, int pe)
 {
     if (!strides.blocks || !strides.block) {
-        require_context(routine, context);
+        sh_require_context(routine, context);
         return;
     }
-    struct target target =
-        source_of(routine, context, source, span_of(strides, strides.source), pe);
+    if (WENT_BY_DEVICE(false, dest, source, strides, SH_NET_BLOCKING))
+        return;
+    struct sh_reach target =
+        sh_reach_to_read(routine, context, source, span_of(strides, strides.source), pe);
     if (!target.mapped) {
         sh_net_get_strided(context->net, target.pe, dest, target.place, strides);
         return;
@@ -346,11 +301,13 @@ void sh_quiet_pes(const char *routine, struct sh_context *context, const int *pe
 {
     enum { CHUNK = 64 };
     int world[CHUNK];
+    sh_refuse_device(routine, "target_pes", count ? pes : NULL);
     sh_release_updates(context);
+    sh_finish_device_copies(context, routine);
     for (size_t first = 0; first < count; first += CHUNK) {
         size_t length = count - first < CHUNK ? count - first : CHUNK;
         for (size_t i = 0; i < length; i++)
-            world[i] = world_pe(routine, context, pes[first + i]);
+            world[i] = sh_checked_world_pe(routine, context, pes[first + i]);
         if (context->net)
             sh_net_quiet_pes(context->net, world, length);
     }

@@ -7,6 +7,8 @@
 #include "memheap/space.h"
 #include "runtime/announce.h"
 #include "runtime/context.h"
+#include "runtime/device_transfer.h"
+#include "runtime/target.h"
 #include "runtime/update_queue.h"
 #include "transports/engine/local.h"
 #include "transports/engine/net.h"
@@ -53,25 +55,9 @@ void sh_notify(const char *routine, void *word, struct sh_atomic update, int pe)
 /* Quiet for the listed PEs only. */
 void sh_quiet_pes(const char *routine, struct sh_context *context, const int *pes, size_t count);
 
-/* This PE's mapping of a symmetric address on a world PE, or NULL. Never fails. */
+/* This PE's mapping of a symmetric address on a world PE, or NULL. Never fails. That of device
+ * memory is a device pointer. */
 void *sh_pointer(const void *address, int pe);
-
-/* Dies, explaining, unless the range is symmetric. */
-struct sh_place sh_require_symmetric(const char *routine, const void *address, size_t bytes);
-
-/* A product that overflows becomes SIZE_MAX, which no segment holds. */
-SH_INLINE size_t sh_bytes_of(size_t count, size_t size)
-{
-    size_t bytes;
-    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
-}
-
-/* From the first block's start to the last block's end, in bytes; SIZE_MAX on overflow. */
-SH_INLINE size_t sh_span_of_blocks(size_t blocks, size_t stride, size_t block)
-{
-    size_t gaps = sh_bytes_of(blocks - 1, stride);
-    return gaps > SIZE_MAX - block ? SIZE_MAX : gaps + block;
-}
 
 /* Outside the job if `pe` is outside the context's team. */
 SH_INLINE int sh_world_pe(const struct sh_context *context, int pe)
@@ -97,7 +83,7 @@ SH_INLINE void sh_put(const char *routine, struct sh_context *context, void *des
 {
     void *mapped;
     int world = sh_world_pe(context, pe);
-    if (SH_LIKELY(bytes && sh_direct(dest, bytes, world, &mapped)))
+    if (SH_LIKELY(bytes && sh_direct_for_copy(dest, bytes, world, &mapped)))
         sh_put_mapped(dest, source, bytes, world, mapped);
     else if (mode == SH_NET_BLOCKING)
         sh_put_slowly(dest, source, bytes, pe, context, routine);
@@ -109,7 +95,7 @@ SH_INLINE void sh_get(const char *routine, struct sh_context *context, void *des
                       const void *source, size_t bytes, int pe, enum sh_net_mode mode)
 {
     void *mapped;
-    if (SH_LIKELY(bytes && sh_direct(source, bytes, sh_world_pe(context, pe), &mapped)))
+    if (SH_LIKELY(bytes && sh_direct_for_copy(source, bytes, sh_world_pe(context, pe), &mapped)))
         sh_get_mapped(dest, mapped, bytes);
     else if (mode == SH_NET_BLOCKING)
         sh_get_slowly(dest, source, bytes, pe, context, routine);
@@ -212,11 +198,19 @@ SH_INLINE void sh_release_updates(struct sh_context *context)
         sh_update_queue_drain(queue);
 }
 
+/* The GPU's copies are in no order with the CPU's stores, so a fence too has to wait for them. */
+SH_INLINE void sh_finish_device_copies(struct sh_context *context, const char *routine)
+{
+    if (SH_UNLIKELY(atomic_load_explicit(&context->has_device_copies, memory_order_relaxed)))
+        sh_device_copies_finish(routine);
+}
+
 void sh_fence_network(struct sh_context *context);
 
 SH_INLINE void sh_fence(struct sh_context *context)
 {
     sh_release_updates(context);
+    sh_finish_device_copies(context, "fence");
     sh_cpu_order_stores();
     sh_fence_is_owed = true;
     if (SH_UNLIKELY(context->net))
@@ -227,6 +221,7 @@ SH_INLINE void sh_fence(struct sh_context *context)
 SH_INLINE void sh_drain(struct sh_context *context)
 {
     sh_release_updates(context);
+    sh_finish_device_copies(context, "quiet");
     if (SH_UNLIKELY(context->net))
         sh_net_quiet(context->net);
 }

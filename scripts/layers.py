@@ -25,6 +25,7 @@ LAYERS = [
     ["runtime/job"],
     ["runtime/coll"],
     ["runtime"],
+    ["transports/device"],
     ["transports/engine"],
     ["transports/modules"],
     ["memheap"],

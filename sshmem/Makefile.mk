@@ -3,6 +3,8 @@ sshmem_libsshmem_la_CPPFLAGS = $(AM_CPPFLAGS) $(VERBS_CFLAGS)
 sshmem_libsshmem_la_SOURCES = \
 	sshmem/sshmem.c sshmem/sshmem.h sshmem/backend.h \
 	sshmem/huge.c sshmem/library.c sshmem/mapping.c sshmem/pages.c sshmem/touched.c \
+	sshmem/cuda_api.h sshmem/cuda_driver.c sshmem/cuda_driver.h \
+	sshmem/cuda_extent.c sshmem/cuda_extent.h \
 	sshmem/file.c sshmem/mmap.c sshmem/posix.c sshmem/sysv.c sshmem/verbs.c sshmem/xpmem.c
 
 if HAVE_CMOCKA

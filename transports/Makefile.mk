@@ -41,6 +41,16 @@ transports_libtransports_la_SOURCES = \
 	transports/engine/watchdog.c transports/engine/watchdog.h \
 	transports/engine/work.c transports/engine/work.h
 
+# device/
+transports_libtransports_la_SOURCES += \
+	transports/device/area.h \
+	transports/device/copy.c transports/device/copy.h \
+	transports/device/device.c transports/device/device.h \
+	transports/device/events.c transports/device/events.h \
+	transports/device/server.c transports/device/server.h \
+	transports/device/staging.c transports/device/staging.h \
+	transports/device/state.c transports/device/state.h
+
 # modules/: the contract and the loader are part of the library, and each transport is loaded.
 transports_libtransports_la_SOURCES += \
 	transports/modules/adapters.c transports/modules/adapters.h \

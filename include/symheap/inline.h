@@ -15,7 +15,7 @@ struct shmem_symheap_view {
  * under another name, and this one with no PEs. */
 struct shmem_symheap_table {
     unsigned __npes;       /* 0 whenever the routines below must call the library */
-    int __nothing_pending; /* the default context has no network side and no batch session */
+    int __nothing_pending; /* no network, GPU or batch session needs a quiet */
     const char *__own[2];  /* the heap and the globals */
 };
 

@@ -4,9 +4,11 @@
 #include "runtime/api/export.h"
 #include "runtime/coll/requests.h"
 #include "runtime/coll/team.h"
+#include "runtime/job/device_start.h"
 #include "runtime/job/monitor.h"
 #include "runtime/transfer.h"
 #include "sshmem/sshmem.h"
+#include "transports/device/device.h"
 
 /* The barriers of these routines complete the default context's traffic. Updates that other
  * contexts hold back must not outlive their block either. */
@@ -51,7 +53,10 @@ static void release(const char *routine, void *block)
     sh_require_init(routine);
     complete_traffic(routine);
     sh_requests_leave_block(block);
-    sh_heap_free(&sh_state.heap, routine, block);
+    if (sh_is_in_device_heap(block))
+        sh_device_free(routine, block);
+    else
+        sh_heap_free(&sh_state.heap, routine, block);
 }
 
 void *sh_resize(const char *routine, void *block, size_t size)
@@ -63,6 +68,7 @@ void *sh_resize(const char *routine, void *block, size_t size)
         return NULL;
     }
     sh_require_init(routine);
+    sh_refuse_device(routine, "ptr", block);
     complete_traffic(routine);
     sh_requests_leave_block(block);
     block = sh_heap_resize(&sh_state.heap, routine, block, size);
@@ -79,8 +85,11 @@ SH_API(void *, shmem_malloc, (size_t size))
 /* Every block has its cache lines to itself, which is all that atomics and signals need. */
 SH_API(void *, shmem_malloc_with_hints, (size_t size, long hints))
 {
-    (void)hints;
-    return allocate(SH_ROUTINE, size, 0, false);
+    if (!size || !(hints & SHMEMX_MALLOC_DEVICE))
+        return allocate(SH_ROUTINE, size, 0, false);
+    sh_require_init(SH_ROUTINE);
+    complete_traffic(SH_ROUTINE);
+    return sh_allocate_on_device(SH_ROUTINE, size);
 }
 
 SH_API(void *, shmem_calloc, (size_t count, size_t size))

@@ -50,6 +50,7 @@ SH_API(uint64_t, shmem_signal_fetch, (const uint64_t *sig_addr))
 /* clang-format on */
 {
     sh_require_init(SH_ROUTINE);
+    sh_refuse_device(SH_ROUTINE, "sig_addr", sig_addr);
     /* Programs poll with this routine. */
     sh_contexts_release_updates();
     sh_polling_after_failed_test();

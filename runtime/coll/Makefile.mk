@@ -12,6 +12,7 @@ runtime_coll_libcoll_la_SOURCES = \
 	runtime/coll/collectives.h \
 	runtime/coll/comm.c runtime/coll/comm.h \
 	runtime/coll/comm_pause.c runtime/coll/comm_transfer.c \
+	runtime/coll/device.c \
 	runtime/coll/kernels.c runtime/coll/kernels.h \
 	runtime/coll/placement.c runtime/coll/placement.h \
 	runtime/coll/pool.c runtime/coll/pool.h \
@@ -25,6 +26,6 @@ runtime_coll_libcoll_la_SOURCES = \
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/collective_growth
-tests_unit_collective_growth_LDADD = runtime/coll/libcoll.la memheap/libmemheap.la base/libbase.la \
-	$(CMOCKA_LIBS)
+tests_unit_collective_growth_LDADD = runtime/coll/libcoll.la memheap/libmemheap.la \
+	sshmem/libsshmem.la base/libbase.la $(CMOCKA_LIBS)
 endif

@@ -149,31 +149,16 @@ static bool suits_bruck(const struct sh_comm *comm, const struct alltoall *call)
            has_dense_dest(call);
 }
 
-/* From the first byte of `count` elements to their last; SIZE_MAX on overflow. */
-static size_t extent_of(size_t count, ptrdiff_t stride, size_t size)
-{
-    return sh_span_of_blocks(count, sh_bytes_of((size_t)stride, size), size);
-}
-
-void sh_alltoall(const char *routine, struct sh_comm *comm, void *dest, const void *source,
-                 ptrdiff_t dest_stride, ptrdiff_t source_stride, size_t count, size_t size)
+void sh_alltoall_on_host(const char *routine, struct sh_comm *comm, void *dest, const void *source,
+                         ptrdiff_t dest_stride, ptrdiff_t source_stride, size_t count, size_t size)
 {
     if (!count)
         return;
-    size_t members = (size_t)comm->members.pes.size, elements = sh_bytes_of(count, members);
-    if (elements == 1) /* no stride is ever taken */
-        dest_stride = source_stride = 1;
-    if (dest_stride < 1 || source_stride < 1)
-        sh_die(routine, "the strides are %td and %td; each must be at least 1", dest_stride,
-               source_stride);
-    sh_require_symmetric(routine, dest, extent_of(elements, dest_stride, size));
-    size_t source_extent = extent_of(elements, source_stride, size);
-    if (source_extent > PTRDIFF_MAX)
-        sh_die(routine, "the source stride %td reaches beyond all memory; it counts elements",
-               source_stride);
-    struct sh_strides strides = {(ptrdiff_t)((size_t)dest_stride * size),
-                                 (ptrdiff_t)((size_t)source_stride * size), size, count};
-    struct alltoall call = {dest, source, strides, count * size, comm->members.rank};
+    size_t members = (size_t)comm->members.pes.size;
+    struct sh_alltoall_shape shape =
+        sh_alltoall_shape(routine, comm, dest_stride, source_stride, count, size);
+    sh_require_symmetric(routine, dest, shape.dest_extent);
+    struct alltoall call = {dest, source, shape.strides, count * size, comm->members.rank};
     sh_comm_begin(comm, routine, SH_COLLECTIVE_ALLTOALL, call.message_bytes);
     if (sh_bytes_of(call.message_bytes * members, members) <= SH_MAILBOX_BYTES) {
         through_mailboxes(comm, &call);
@@ -186,7 +171,7 @@ void sh_alltoall(const char *routine, struct sh_comm *comm, void *dest, const vo
         return;
     }
     struct sh_errand errand = {copy_own_message, &call};
-    if (sh_tree_any_private(comm, source, source_extent, errand) || sh_comm_spans_nodes(comm))
+    if (sh_tree_any_private(comm, source, shape.source_extent, errand) || sh_comm_spans_nodes(comm))
         pairwise_puts(&subcomm, &call);
     else
         pairwise_gets(&subcomm, &call);

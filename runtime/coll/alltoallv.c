@@ -174,6 +174,9 @@ bool sh_alltoallv(const char *routine, struct sh_comm *comm, void *dest, size_t 
     if (!sent || !received)
         sh_die(routine, "%s is NULL; pass an array with an element for each of the team's %zu PEs",
                sent ? "received_bytes" : "sent_bytes", members);
+    sh_refuse_device(routine, "sent_bytes", sent);
+    sh_refuse_device(routine, "received_bytes", received);
+    sh_refuse_device(routine, "source", source);
     struct sh_place place = {0};
     if (capacity)
         place = sh_require_symmetric(routine, dest, capacity);

@@ -130,8 +130,8 @@ static void on_several_nodes(struct sh_comm *comm, struct broadcast call)
         sh_tree_sync(comm);
 }
 
-void sh_broadcast(const char *routine, struct sh_comm *comm, void *dest, const void *source,
-                  size_t bytes, int root, bool to_root)
+void sh_broadcast_on_host(const char *routine, struct sh_comm *comm, void *dest, const void *source,
+                          size_t bytes, int root, bool to_root)
 {
     struct broadcast call = {dest, source, bytes, sh_pe_set_at(&comm->members.pes, root), to_root};
     if (!bytes)

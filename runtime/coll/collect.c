@@ -49,8 +49,8 @@ static void through_buffers(struct sh_comm *comm, char *dest, const void *source
     sh_copy_from_leader(&cluster, dest, total);
 }
 
-void sh_collect(const char *routine, struct sh_comm *comm, void *dest, const void *source,
-                size_t bytes)
+void sh_collect_on_host(const char *routine, struct sh_comm *comm, void *dest, const void *source,
+                        size_t bytes)
 {
     if (bytes) /* which also keeps the sums from overflowing */
         sh_require_symmetric(routine, dest, bytes);
@@ -68,8 +68,8 @@ void sh_collect(const char *routine, struct sh_comm *comm, void *dest, const voi
         through_buffers(comm, dest, source, total, mine);
 }
 
-void sh_fcollect(const char *routine, struct sh_comm *comm, void *dest, const void *source,
-                 size_t bytes)
+void sh_fcollect_on_host(const char *routine, struct sh_comm *comm, void *dest, const void *source,
+                         size_t bytes)
 {
     if (!bytes)
         return;

@@ -88,6 +88,7 @@ void sh_reduce(const char *routine, struct sh_comm *comm, void *dest, const void
     if (!bytes)
         return;
     sh_require_symmetric(routine, dest, bytes);
+    sh_refuse_device(routine, "source", source);
     sh_kernel *kernel = sh_kernels[arithmetic.representation][arithmetic.operation];
     uint64_t which = (uint64_t)arithmetic.representation * SH_OP_COUNT + arithmetic.operation;
     sh_comm_begin(comm, routine, SH_COLLECTIVE_REDUCE, bytes + (which << 40));
@@ -179,6 +180,7 @@ void sh_scan(const char *routine, struct sh_comm *comm, void *dest, const void *
     if (!bytes)
         return;
     sh_require_symmetric(routine, dest, bytes);
+    sh_refuse_device(routine, "source", source);
     sh_comm_begin(comm, routine, inclusive ? SH_COLLECTIVE_INSCAN : SH_COLLECTIVE_EXSCAN, bytes);
     if (bytes <= SH_MAILBOX_BYTES) {
         sh_tree_scan(comm, dest, source, bytes, kernel, inclusive);

@@ -52,6 +52,8 @@ static void start(struct collective collective, size_t dest_bytes, size_t source
         sh_require_symmetric(call->routine, call->dest, dest_bytes);
     if (source_bytes && !call->source)
         sh_die(call->routine, "source is NULL; check that its allocation succeeded");
+    if (source_bytes)
+        sh_refuse_device(call->routine, "source", call->source);
     struct collective *queued = sh_alloc(1, sizeof *queued);
     *queued = collective;
     queued->task.dest = range_of(call->dest, dest_bytes);
@@ -80,7 +82,8 @@ static void run_broadcast(const struct sh_task *task, struct sh_comm *comm)
 {
     const struct collective *broadcast = (const struct collective *)task;
     const struct sh_start *call = &broadcast->call;
-    sh_broadcast(call->routine, comm, call->dest, call->source, call->bytes, broadcast->root, true);
+    sh_broadcast_on_host(call->routine, comm, call->dest, call->source, call->bytes,
+                         broadcast->root, true);
 }
 
 void sh_start_broadcast(struct sh_start call, int root)
@@ -95,7 +98,7 @@ void sh_start_broadcast(struct sh_start call, int root)
 static void run_alltoall(const struct sh_task *task, struct sh_comm *comm)
 {
     const struct sh_start *call = &((const struct collective *)task)->call;
-    sh_alltoall(call->routine, comm, call->dest, call->source, 1, 1, call->bytes, 1);
+    sh_alltoall_on_host(call->routine, comm, call->dest, call->source, 1, 1, call->bytes, 1);
 }
 
 void sh_start_alltoall(struct sh_start call)

@@ -6,6 +6,7 @@
 #include "runtime/coll/team.h"
 #include "runtime/lock.h"
 #include "runtime/transfer.h"
+#include "transports/device/area.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -38,16 +39,24 @@ static size_t spare_place_bytes(void)
     return whole_pages(SH_SPARE_PLACES * sizeof(uint32_t));
 }
 
+static size_t spare_places_offset(int npes)
+{
+    return head_bytes(npes) + tool_bytes(npes) + whole_pages(sh_teams_control_bytes(npes));
+}
+
 size_t sh_control_bytes(int npes)
 {
-    return head_bytes(npes) + tool_bytes(npes) + whole_pages(sh_teams_control_bytes(npes)) +
-           spare_place_bytes();
+    return spare_places_offset(npes) + spare_place_bytes() + sh_device_area_bytes(npes);
 }
 
 uint32_t *sh_control_spare_places(void)
 {
-    char *end = (char *)sh_control() + sh_control_bytes(sh_state.job.npes);
-    return (uint32_t *)(end - spare_place_bytes());
+    return (uint32_t *)((char *)sh_control() + spare_places_offset(sh_state.job.npes));
+}
+
+void *sh_control_device_area(void)
+{
+    return (char *)sh_control_spare_places() + spare_place_bytes();
 }
 
 void *sh_control_tool_area(size_t *bytes)

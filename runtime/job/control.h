@@ -36,6 +36,7 @@ size_t sh_control_bytes(int npes);
 /* Before the first wait, once the neighbours' control segments are mapped. */
 void sh_control_share_sleepers(void);
 void *sh_control_team_area(void);
+void *sh_control_device_area(void);
 /* SH_SPARE_PLACES words, for locks of one word. */
 uint32_t *sh_control_spare_places(void);
 /* Zeroed at each init. */

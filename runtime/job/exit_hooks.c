@@ -9,6 +9,7 @@
 #include "runtime/job/global_exit.h"
 #include "runtime/job/launcher.h"
 #include "runtime/job/monitor.h"
+#include "transports/device/device.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -30,6 +31,7 @@ static bool end_communication(void)
 {
     sh_requests_stop();
     sh_contexts_quiet_all();
+    sh_device_finish_streams();
     if (!sh_depart())
         return false;
     if (hooks.after_last_finalize) {
@@ -38,7 +40,10 @@ static bool end_communication(void)
         if (!sh_depart())
             return false;
     }
+    if (sh_device_detach() && !sh_depart())
+        return false;
     sh_monitor_stop();
+    sh_device_stop();
     sh_contexts_stop();
     if (sh_state.networked) {
         sh_net_stop();
@@ -63,7 +68,7 @@ static void become_forked_child(void)
 {
     sh_state.is_forked_child = true;
     atomic_store(&sh_state.open_inits, 0);
-    sh_space.npes = 0;
+    sh_space_set_npes(0);
     sh_inline_map_close();
 }
 

@@ -52,18 +52,6 @@ static uint64_t compare_swap(uint64_t *word, uint64_t compare, uint64_t value, i
     return sh_fetch(ROUTINE, &sh_runtime_context, word, swap, pe);
 }
 
-static void *hold_iterations(void)
-{
-    struct sh_loop *loop = sh_loop;
-    sh_loop = NULL;
-    return loop;
-}
-
-static void release_iterations(void *held)
-{
-    sh_loop = held;
-}
-
 static void prepare_for_races(size_t (*more_bytes)(int npes))
 {
     sh_control_enlarge_tool_area(more_bytes);
@@ -132,13 +120,15 @@ const struct sh_tool_interface symheap_tool_interface = {
     .pause = sh_wait_pause,
     .start_step = sh_start_step,
     .is_in_iteration = sh_in_iteration,
-    .hold_iterations = hold_iterations,
-    .release_iterations = release_iterations,
+    .hold_iterations = sh_iterations_hold,
+    .release_iterations = sh_iterations_release,
     .post_in_stream = post_in_stream,
     .get_in_stream = get_in_stream,
     .quiet_stream = quiet_stream,
     .transport = transport,
     .locate = sh_locate,
+    .is_in_device_heap = sh_is_in_device_heap,
+    .is_device_memory = sh_is_device_memory,
     .is_constant = sh_image_holds_constant,
     .team_members = sh_team_members,
     .die = sh_die,

@@ -15,7 +15,7 @@
 #include <shmem.h>
 
 #define SH_TOOL_INTERFACE_SYMBOL "symheap_tool_interface"
-#define SH_TOOL_INTERFACE_VERSION 6
+#define SH_TOOL_INTERFACE_VERSION 7
 
 struct sh_tool_interface {
     int version;
@@ -40,7 +40,6 @@ struct sh_tool_interface {
     void (*get)(void *dest, const void *source, size_t bytes, int pe);
     void (*pause)(struct sh_wait *wait);
     bool (*is_in_iteration)(void);
-    /* In between, a wait blocks the thread, and lets no other iteration run. */
     void *(*hold_iterations)(void);
     void (*release_iterations)(void *held);
 
@@ -61,6 +60,8 @@ struct sh_tool_interface {
     const struct sh_transport_traits *(*transport)(void);
 
     bool (*locate)(const void *address, size_t bytes, struct sh_place *place);
+    bool (*is_in_device_heap)(const void *address);
+    bool (*is_device_memory)(const void *address);
     bool (*is_constant)(const void *address, size_t bytes);
     const struct sh_pe_set *(*team_members)(const char *routine, shmem_team_t team);
     void (*die)(const char *routine, const char *format, ...) SH_PRINTF(2);

@@ -57,6 +57,11 @@ static void count_access(int pe)
     machine->remote_accesses[work][me] += sh_node_of(pe) != sh_node_of(me);
 }
 
+void sh_device_copies_finish(const char *routine)
+{
+    fail_msg("%s waits for a GPU", routine);
+}
+
 struct sh_place sh_require_symmetric(const char *routine, const void *address, size_t bytes)
 {
     struct sh_place place;
@@ -180,14 +185,15 @@ static bool do_work(struct sh_comm *comm, uint64_t *dest, const uint64_t *source
         sh_scan(name, comm, dest, source, bytes, SH_KERNEL(sum, uint64_t), true);
         return *dest == (uint64_t)comm->members.rank + 1;
     case BROADCAST:
-        sh_broadcast(name, comm, dest, source, bytes, 1, true);
+        sh_broadcast_on_host(name, comm, dest, source, bytes, 1, true);
         return *dest == 1;
     case FCOLLECT:
     case COLLECT:
-        (work == COLLECT ? sh_collect : sh_fcollect)(name, comm, dest, source, bytes);
+        (work == COLLECT ? sh_collect_on_host : sh_fcollect_on_host)(name, comm, dest, source,
+                                                                     bytes);
         return dest[size - 1] == 1;
     case ALLTOALL:
-        sh_alltoall(name, comm, dest, source, 1, 1, 1, bytes);
+        sh_alltoall_on_host(name, comm, dest, source, 1, 1, 1, bytes);
         return dest[size - 1] == 1;
     default:
         sh_reduce(name, comm, dest, source, bytes, SH_ARITHMETIC(sum, uint64_t));
@@ -205,7 +211,8 @@ static bool run_pe(int me, int npes, int nodes)
     struct sh_pe_set world = {.stride = 1, .size = npes};
     sh_state.job = (struct sh_job){
         .me = me, .npes = npes, .node_pes = &lowest_of_node, .node_size = npes / nodes};
-    sh_space = (struct sh_space){.npes = (unsigned)npes, .peers = peers};
+    sh_space =
+        (struct sh_space){.npes = (unsigned)npes, .copying_npes = (unsigned)npes, .peers = peers};
     sh_space.own[SH_SEGMENT_CONTROL] = (struct sh_view){sizeof *own, (char *)own};
     sh_runtime_context.members = world;
     sh_wait_set_load(npes, 1);

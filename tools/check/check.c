@@ -94,7 +94,7 @@ static void check_contiguous(const struct sh_call *call)
     check_copy_within_pe(call, dest, source);
     if (call->details)
         check_signal(call, dest);
-    if (kind == SH_CALL_PUT_NBI && bytes)
+    if (kind == SH_CALL_PUT_NBI && bytes && !sh_tools.runtime->is_device_memory(call->source))
         sh_pending_add(live_context(call), call);
 }
 

@@ -82,7 +82,8 @@ void sh_check_symmetric_slowly(const struct sh_call *call, const char *name, con
     const struct sh_tool_interface *runtime = sh_tools.runtime;
     uint64_t generation = atomic_load(&sh_blocks_generation);
     struct sh_place place;
-    if (runtime->locate(start, 1, &place) && place.segment == SH_SEGMENT_HEAP) {
+    if (runtime->locate(start, 1, &place) ? place.segment == SH_SEGMENT_HEAP
+                                          : runtime->is_in_device_heap(start)) {
         check_block(call, (struct sh_argument_range){name, start, bytes});
     } else if (runtime->locate(start, bytes, &place)) {
         const struct sh_view *view = &runtime->space->own[place.segment];

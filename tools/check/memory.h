@@ -59,13 +59,15 @@ SH_INLINE void sh_check_symmetric(const struct sh_call *call, struct sh_argument
         sh_check_symmetric_slowly(call, buffer.name, buffer.start, buffer.bytes);
 }
 
-/* The buffer may be anywhere but at NULL; if it is in the heap, then within one live block. */
+/* The buffer may be anywhere but at NULL; if it is in a heap, then within one live block. */
 SH_INLINE void sh_check_local(const struct sh_call *call, struct sh_argument_range buffer)
 {
     if (SH_UNLIKELY(!buffer.start) && buffer.bytes)
         sh_null_argument(call, buffer.name);
     const struct sh_view *heap = &sh_tools.runtime->space->own[SH_SEGMENT_HEAP];
-    if (sh_view_holds(heap, (uintptr_t)buffer.start - (uintptr_t)heap->base, 1))
+    if (sh_view_holds(heap, (uintptr_t)buffer.start - (uintptr_t)heap->base, 1) ||
+        (SH_UNLIKELY(sh_tools.runtime->space->uses_device) &&
+         sh_tools.runtime->is_in_device_heap(buffer.start)))
         sh_check_symmetric(call, buffer);
 }
 

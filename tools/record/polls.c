@@ -2,6 +2,7 @@
 #include "tools/record/polls.h"
 
 #include "tools/record/hash.h"
+#include "tools/record/job.h"
 
 #include <string.h>
 
@@ -94,6 +95,7 @@ void sh_polls_note_call(struct sh_thread *thread, const struct sh_call *call,
         poll.address = call->details->request;
     bool gets_flags = kind == SH_CALL_GET && !result.value && !call->routine->is_nonblocking &&
                       !call->details && sh_call_bytes(call) <= LARGEST_FLAG;
+    gets_flags = gets_flags && !sh_tools.runtime->is_device_memory(call->dest);
     if (gets_flags)
         poll.answer = hash_of(call->dest, sh_call_bytes(call));
     if (kind == SH_CALL_TEST && !call->details && poll.answer)

@@ -59,6 +59,8 @@ SHMEM_SYMHEAP_ACTIVE_SET_SIZES(SIZED, ~)
 
 SH_WRAP(void, shmem_barrier_all, (void), (), SH_COLLECTIVE(BARRIER, 0, barrier_all),
         SH_DETAILS(.team = SHMEM_TEAM_WORLD))
+SH_WRAP(void, shmemx_barrier_all_on_stream, (struct CUstream_st *stream), (stream),
+        SH_COLLECTIVE(BARRIER, 0, barrier_all_on_stream), SH_DETAILS(.team = SHMEM_TEAM_WORLD))
 SH_WRAP(void, shmem_sync_all, (void), (), SH_COLLECTIVE(SYNC, 0, team_sync),
         SH_DETAILS(.team = SHMEM_TEAM_WORLD))
 SH_WRAP(int, shmem_team_sync, (shmem_team_t team), (team), SH_COLLECTIVE(SYNC, 0, team_sync),

@@ -57,6 +57,13 @@ SHMEM_SYMHEAP_RMA_TYPES(SHMEM_SYMHEAP_RMA, TYPED)
     UNTYPED_BLOCKS(ibput##bits, AS_ibput(bits / 8)) \
     UNTYPED_BLOCKS(ibget##bits, AS_ibget(bits / 8))
 
+#define ON_STREAM(stem, as) \
+    SH_WRAP(void, shmemx_##stem##_on_stream, \
+            (void *dest, const void *source, size_t nelems, int pe, struct CUstream_st *stream), \
+            (dest, source, nelems, pe, stream), as, .ctx = SHMEM_CTX_DEFAULT)
+
+ON_STREAM(putmem, AS_put(1))
+ON_STREAM(getmem, AS_get(1))
 CONTIGUOUS(mem, 1)
 SHMEM_SYMHEAP_RMA_SIZES(SIZED, ~)
 /* clang-format on */
