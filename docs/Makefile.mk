@@ -1,5 +1,7 @@
 dist_man_MANS += docs/man/symheap.7 docs/man/shmemx_heap_info.3
 dist_man_MANS += docs/man/shmemx_forall.3
+dist_man_MANS += docs/man/shmemx_putmem_on_stream.3 docs/man/shmemx_getmem_on_stream.3 \
+	docs/man/shmemx_barrier_all_on_stream.3
 dist_man_MANS += docs/man/shmemx_alltoallvmem.3 docs/man/shmemx_wtime.3
 dist_man_MANS += docs/man/shmemx_alltoall_nb.3 docs/man/shmemx_broadcast_nb.3 \
 	docs/man/shmemx_reduce_nb.3 docs/man/shmemx_team_sync_nb.3 \

@@ -4,6 +4,7 @@
 
 #include "base/machine.h"
 #include "launcher/support.h"
+#include "sshmem/cuda_extent.h"
 #include "sshmem/sshmem.h"
 #include "transports/engine/net.h"
 
@@ -75,10 +76,25 @@ static void show_backend(enum sh_backend_choice backend)
         row(name, "yes, on %s", pages_of(&trial));
 }
 
+static void show_cuda(void)
+{
+    struct sh_error error;
+    struct sh_cu_handle key;
+    char *extent = sh_cuda_open(&error) ? sh_cuda_create(SH_CUDA_GRAIN, &key, &error) : NULL;
+    if (extent) {
+        text_row("cuda", "yes, for SHMEMX_MALLOC_DEVICE");
+        sh_cuda_destroy(extent);
+    } else {
+        row("cuda", "no: %s", error.text);
+    }
+    sh_cuda_close();
+}
+
 static void show_backends(void)
 {
     for (enum sh_backend_choice backend = SH_BACKEND_MMAP; backend <= SH_BACKEND_XPMEM; backend++)
         show_backend(backend);
+    show_cuda();
     struct sh_shm_trial trial;
     struct sh_error error;
     if (sh_shm_probe(SH_BACKEND_AUTO, sh_settings.huge_pages, &trial, &error))

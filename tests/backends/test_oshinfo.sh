@@ -10,7 +10,7 @@ shows_everything() {
     for word in "Back ends" "Huge pages" Limits Transports Launcher Settings; do
         expect_out "^$word$"
     done
-    for word in mmap posix file sysv verbs xpmem ucx ofi \
+    for word in mmap posix file sysv verbs xpmem cuda ucx ofi \
         $(grep -oE '"(SHMEM|SYMHEAP)_[A-Z_]+",' "$SOURCE/base/settings_table.h" | tr -d '",'); do
         expect_out "^  ${word}[ =]"
     done

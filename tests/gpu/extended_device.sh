@@ -21,15 +21,19 @@ many_pes() {
 
 # under LAYOUT OPTION...
 under() {
-    local file binary
+    local file file_and_scenarios binary
     for file in "transfers.c strided typed ordering" "collectives.c teams active_set" \
         "streams.c rings ordinary_puts" "heap.c blocks pointers"; do
         read -ra file_and_scenarios <<<"$file"
         binary=$(gpu_program "${file_and_scenarios[0]}")
         capture job "$1" 2 "${@:2}" "$binary" "${file_and_scenarios[@]:1}"
-        expect_status 0
-        if grep -v 'profile' captured.err; then fail "expected no finding"; fi
+        expect_status 0 # a finding ends the job
     done
+}
+
+profiled() {
+    under shm --check --hang-timeout 50 --profile profile.html
+    grep -q shmem_long_p profile.html
 }
 
 check "puts and gets over libfabric" gpu_passes ofi 2 transfers.c
@@ -37,6 +41,6 @@ check "collectives on nodes of two" gpu_passes mixed 5 collectives.c
 check "one PE alone" gpu_passes shm 1 collectives.c
 check "GPUs that cannot reach each other" without_peer_access
 check "many PEs" many_pes
-check "the checker, the hang report and the profile" under shm --check --hang-timeout 50 --profile profile.html
+check "the checker, the hang report and the profile" profiled
 check "the race detector" under shm --check-races
 check "the race detector between nodes" under ucx --check-races

@@ -72,6 +72,15 @@ global_exit() {
     [[ -z $ERR ]] || fail "expected nothing on stderr"
 }
 
+# oshinfo_says PATTERN
+oshinfo_says() {
+    capture limited oshinfo --backends
+    expect_quiet_success
+    expect_out "^  cuda +$1"
+}
+
+check "oshinfo finds the GPU" oshinfo_says yes
+check "or says why not" with STAND_IN_DEVICES=0 oshinfo_says 'no: no usable GPU'
 check "blocks come and go, and shmem_ptr leads to a neighbour's" gpu_passes shm 3 heap.c blocks pointers forked_child
 check "with no context current, device 0 serves" gpu_passes shm 2 heap.c default_device
 check "without the driver: NULL, and nobody else looks for it" without_driver
