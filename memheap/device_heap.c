@@ -76,7 +76,7 @@ bool sh_is_device_memory_slowly(const void *address)
     struct sh_place place;
     if (!address || sh_locate(address, 1, &place))
         return false;
-    return sh_is_in_device_heap(address) || sh_cuda_is_device_memory(address);
+    return sh_is_in_device_heap(address) || sh_cuda_memory_at(address) == SH_MEMORY_OF_DEVICE;
 }
 
 void sh_refuse_device_slowly(const char *routine, const char *name, const void *address)

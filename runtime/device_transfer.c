@@ -2,6 +2,7 @@
 
 #include "runtime/announce.h"
 #include "runtime/target.h"
+#include "sshmem/cuda_driver.h"
 #include "transports/device/staging.h"
 
 struct route {
@@ -60,11 +61,9 @@ static bool find_route(const struct sh_transfer_call *call, struct route *route)
 static struct sh_device_copy copy_of(const struct route *route)
 {
     const struct sh_staged *ends = &route->ends;
-    bool to_device = ends->is_put ? ends->remote_is_device : ends->local_is_device;
-    bool from_device = ends->is_put ? ends->local_is_device : ends->remote_is_device;
-    return (struct sh_device_copy){
-        ends->is_put ? route->mapped : ends->local, ends->is_put ? ends->local : route->mapped,
-        ends->strides, (to_device ? SH_TO_DEVICE : 0) | (from_device ? SH_FROM_DEVICE : 0)};
+    return (struct sh_device_copy){ends->is_put ? route->mapped : ends->local,
+                                   ends->is_put ? ends->local : route->mapped, ends->strides,
+                                   ends->local_is_device && ends->remote_is_device};
 }
 
 static void copy_mapped(const struct sh_transfer_call *call, const struct route *route)
@@ -98,8 +97,9 @@ bool sh_device_transfer(const struct sh_transfer_call *call)
 bool sh_device_transfer_on(const struct sh_transfer_call *call, sh_cu_stream stream)
 {
     struct route route;
-    if (!find_route(call, &route) || !route.mapped || !route.ends.local_is_device ||
-        !route.ends.remote_is_device)
+    if (!find_route(call, &route) || !route.mapped || !route.ends.remote_is_device)
+        return false;
+    if (!route.ends.local_is_device && sh_cuda_memory_at(route.ends.local) == SH_MEMORY_PAGEABLE)
         return false;
     sh_device_copy_on(call->routine, copy_of(&route), stream);
     return true;

@@ -19,8 +19,8 @@ struct sh_transfer_call {
 /* Returns false, having done nothing, if both ends are host memory. */
 bool sh_device_transfer(const struct sh_transfer_call *call);
 
-/* Returns false, having done nothing, unless both are device memory that this PE has mapped. The
- * driver may read other memory ahead of its turn in the stream. */
+/* Returns false, having done nothing, unless the other PE's end is mapped device memory and this
+ * one is not pageable: the driver may read that ahead of its turn in the stream. */
 bool sh_device_transfer_on(const struct sh_transfer_call *call, sh_cu_stream stream);
 
 #endif

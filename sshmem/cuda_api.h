@@ -20,13 +20,15 @@ enum {
     SH_CUDA_ERROR_OUT_OF_MEMORY = 2,
     SH_CUDA_ERROR_DEINITIALIZED = 4,
     SH_CU_STREAM_NON_BLOCKING = 1,
+    SH_CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     SH_CU_EVENT_DISABLE_TIMING = 2,
     SH_CU_EVENT_INTERPROCESS = 4,
     SH_CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1,
     SH_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+    SH_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6,
     SH_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
-    SH_CU_MEMORYTYPE_HOST = 1,
-    SH_CU_MEMORYTYPE_DEVICE = 2
+    SH_CU_MEMORYTYPE_DEVICE = 2,
+    SH_CU_MEMORYTYPE_UNIFIED = 4
 };
 
 /* For memory and for events alike. */
@@ -66,6 +68,7 @@ struct sh_cu_rows {
     X(cuMemHostUnregister, , (void *address)) \
     X(cuPointerGetAttributes, , \
       (unsigned count, unsigned *attributes, void **values, sh_cu_address address)) \
+    X(cuPointerSetAttribute, , (const void *value, unsigned attribute, sh_cu_address address)) \
     X(cuIpcGetMemHandle, , (struct sh_cu_handle *handle, sh_cu_address address)) \
     X(cuIpcOpenMemHandle, _v2, (sh_cu_address *address, struct sh_cu_handle handle, unsigned flags)) \
     X(cuIpcCloseMemHandle, , (sh_cu_address address)) \
@@ -79,6 +82,7 @@ struct sh_cu_rows {
     X(cuStreamDestroy, _v2, (sh_cu_stream stream)) \
     X(cuStreamSynchronize, , (sh_cu_stream stream)) \
     X(cuStreamWaitEvent, , (sh_cu_stream stream, sh_cu_event event, unsigned flags)) \
+    X(cuThreadExchangeStreamCaptureMode, , (unsigned *mode)) \
     X(cuEventCreate, , (sh_cu_event *event, unsigned flags)) \
     X(cuEventDestroy, _v2, (sh_cu_event event)) \
     X(cuEventRecord, , (sh_cu_event event, sh_cu_stream stream)) \

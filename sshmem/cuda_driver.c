@@ -7,6 +7,7 @@ struct sh_cuda sh_cuda;
 static sh_cu_context context;
 static int device;
 static bool is_retained;
+static atomic_bool is_abandoned;
 
 bool sh_cuda_check(sh_cu_result result, const char *call, struct sh_error *error)
 {
@@ -24,7 +25,7 @@ void sh_cuda_require(sh_cu_result result, const char *call, const char *routine)
         return;
     sh_die(routine, "%s; %s", error.text,
            result == SH_CUDA_ERROR_DEINITIALIZED
-               ? "the driver has shut down, so call shmem_finalize before main returns"
+               ? "call shmem_finalize before main returns, and before cudaDeviceReset"
                : "check the sizes of the buffers, the stream, and earlier kernels for faults");
 }
 
@@ -37,14 +38,20 @@ static bool load(struct sh_error *error)
 
 #define TRY(name, ...) sh_cuda_check(sh_cuda.name(__VA_ARGS__), #name, error)
 
+/* A primary context is retained, so that it outlasts the program's own references. */
 static bool choose_context(struct sh_error *error)
 {
-    if (!TRY(cuCtxGetCurrent, &context))
+    sh_cu_context primary = NULL;
+    if (!TRY(cuCtxGetCurrent, &context) ||
+        !(context ? TRY(cuCtxGetDevice, &device) : TRY(cuDeviceGet, &device, 0)))
         return false;
-    if (context)
-        return TRY(cuCtxGetDevice, &device);
-    is_retained = TRY(cuDeviceGet, &device, 0) && TRY(cuDevicePrimaryCtxRetain, &context, device);
-    return is_retained;
+    is_retained = TRY(cuDevicePrimaryCtxRetain, &primary, device);
+    if (context && context != primary)
+        sh_cuda_close();
+    if (!context)
+        context = primary;
+    is_abandoned = false;
+    return context;
 }
 
 bool sh_cuda_open(struct sh_error *error)
@@ -76,9 +83,14 @@ bool sh_cuda_check_device(struct sh_error *error)
                    current, device);
 }
 
+void sh_cuda_abandon(void)
+{
+    is_abandoned = true;
+}
+
 bool sh_cuda_enter(void)
 {
-    return sh_cuda.cuCtxPushCurrent(context) == SH_CUDA_SUCCESS;
+    return !is_abandoned && sh_cuda.cuCtxPushCurrent(context) == SH_CUDA_SUCCESS;
 }
 
 sh_cu_result sh_cuda_leave(sh_cu_result result)
@@ -88,13 +100,16 @@ sh_cu_result sh_cuda_leave(sh_cu_result result)
     return result;
 }
 
-bool sh_cuda_is_device_memory(const void *address)
+/* The question needs no context. */
+enum sh_cuda_memory sh_cuda_memory_at(const void *address)
 {
     unsigned type = 0, is_managed = 0;
     unsigned attributes[] = {SH_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                              SH_CU_POINTER_ATTRIBUTE_IS_MANAGED};
     void *values[] = {&type, &is_managed};
-    return SH_CUDA(cuPointerGetAttributes, 2, attributes, values, sh_cuda_address(address)) ==
-               SH_CUDA_SUCCESS &&
-           type == SH_CU_MEMORYTYPE_DEVICE && !is_managed;
+    if (sh_cuda.cuPointerGetAttributes(2, attributes, values, sh_cuda_address(address)) !=
+            SH_CUDA_SUCCESS ||
+        !type)
+        return SH_MEMORY_PAGEABLE;
+    return type == SH_CU_MEMORYTYPE_DEVICE && !is_managed ? SH_MEMORY_OF_DEVICE : SH_MEMORY_OF_BOTH;
 }

@@ -19,6 +19,9 @@ extern SH_HIDDEN struct sh_cuda {
 bool sh_cuda_open(struct sh_error *error);
 void sh_cuda_close(void);
 
+/* For a context that has ended: from now on every call fails, and none reaches a dead handle. */
+void sh_cuda_abandon(void);
+
 /* Fails if the calling thread has since turned to another device. */
 bool sh_cuda_check_device(struct sh_error *error);
 
@@ -35,8 +38,12 @@ sh_cu_result sh_cuda_leave(sh_cu_result result);
 bool sh_cuda_check(sh_cu_result result, const char *call, struct sh_error *error);
 void sh_cuda_require(sh_cu_result result, const char *call, const char *routine);
 
-/* Whether only a GPU can touch the address. The CPU can touch managed memory. */
-bool sh_cuda_is_device_memory(const void *address);
+enum sh_cuda_memory {
+    SH_MEMORY_PAGEABLE, /* unknown to the driver */
+    SH_MEMORY_OF_BOTH,  /* pinned or managed, so the CPU can touch it too */
+    SH_MEMORY_OF_DEVICE
+};
+enum sh_cuda_memory sh_cuda_memory_at(const void *address);
 
 SH_INLINE sh_cu_address sh_cuda_address(const void *pointer)
 {

@@ -9,6 +9,10 @@ char *sh_cuda_create(size_t size, struct sh_cu_handle *key, struct sh_error *err
         sh_fail(error, "%s; ask for less, or put fewer PEs on each GPU", error->text);
         return NULL;
     }
+    /* Or the program's cudaMemcpy could return, and a barrier pass, before the data has arrived. */
+    if (!SH_CUDA_TRY(error, cuPointerSetAttribute, &(unsigned){1},
+                     SH_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, base))
+        sh_debug("cudaMemcpy to device memory may return early: %s", error->text);
     /* No neighbour can attach a blank key, and each then has its transfers staged. */
     if (!SH_CUDA_TRY(error, cuIpcGetMemHandle, key, base)) {
         sh_debug("cannot share device memory: %s", error->text);
@@ -28,7 +32,7 @@ char *sh_cuda_attach(const struct sh_cu_handle *key, struct sh_error *error)
     return NULL;
 }
 
-/* Both fail where an exit handler finalizes after the driver's, which has then freed everything. */
+/* Both fail where the context has ended first, and taken the memory with it. */
 
 void sh_cuda_detach(char *base)
 {

@@ -16,8 +16,8 @@ static void *brought_to_host(const char *routine, const void *source, size_t byt
     if (!bytes || !sh_is_device_memory(source))
         return NULL;
     char *copy = sh_alloc(bytes, 1);
-    sh_device_copy_start(
-        routine, (struct sh_device_copy){copy, source, sh_one_block(bytes), SH_FROM_DEVICE});
+    sh_device_copy_start(routine,
+                         (struct sh_device_copy){copy, source, sh_one_block(bytes), false});
     sh_device_copies_finish(routine);
     return copy;
 }

@@ -33,6 +33,7 @@ static void require_handle_address(const char *routine, const shmemx_req_h *requ
 {
     if (!request)
         sh_die(routine, "request is NULL; pass the address of a shmemx_req_h");
+    sh_refuse_device(routine, "request", request);
 }
 
 static struct sh_range range_of(const void *start, size_t bytes)

@@ -30,8 +30,8 @@ void sh_exit_hooks_set(struct sh_exit_hooks chosen)
 static bool end_communication(void)
 {
     sh_requests_stop();
-    sh_contexts_quiet_all();
     sh_device_finish_streams();
+    sh_contexts_quiet_all();
     if (!sh_depart())
         return false;
     if (hooks.after_last_finalize) {

@@ -129,6 +129,7 @@ const struct sh_tool_interface symheap_tool_interface = {
     .locate = sh_locate,
     .is_in_device_heap = sh_is_in_device_heap,
     .is_device_memory = sh_is_device_memory,
+    .refuse_device = sh_refuse_device,
     .is_constant = sh_image_holds_constant,
     .team_members = sh_team_members,
     .die = sh_die,

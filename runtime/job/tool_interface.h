@@ -62,6 +62,7 @@ struct sh_tool_interface {
     bool (*locate)(const void *address, size_t bytes, struct sh_place *place);
     bool (*is_in_device_heap)(const void *address);
     bool (*is_device_memory)(const void *address);
+    void (*refuse_device)(const char *routine, const char *name, const void *address);
     bool (*is_constant)(const void *address, size_t bytes);
     const struct sh_pe_set *(*team_members)(const char *routine, shmem_team_t team);
     void (*die)(const char *routine, const char *format, ...) SH_PRINTF(2);

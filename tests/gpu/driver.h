@@ -7,6 +7,7 @@
 /* clang-format off */
 #define TEST_CUDA_CALLS(X) \
     X(cuDeviceGetCount, , (int *count)) \
+    X(cuDevicePrimaryCtxReset, _v2, (int device)) \
     X(cuCtxSetCurrent, , (sh_cu_context context)) \
     X(cuMemGetInfo, _v2, (size_t *available, size_t *total)) \
     X(cuStreamQuery, , (sh_cu_stream stream)) \

@@ -2,6 +2,8 @@
 # Symmetric memory on the GPU: the other layouts, more PEs, and the tools.
 # shellcheck source=tests/gpu/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=tests/gpu/misuse.sh
+source "$HERE/misuse.sh"
 
 without_peer_access() {
     needs_stand_in
@@ -23,7 +25,7 @@ many_pes() {
 under() {
     local file file_and_scenarios binary
     for file in "transfers.c strided typed ordering" "collectives.c teams active_set" \
-        "streams.c rings ordinary_puts" "heap.c blocks pointers"; do
+        "streams.c rings ordinary_puts in_order" "heap.c blocks pointers"; do
         read -ra file_and_scenarios <<<"$file"
         binary=$(gpu_program "${file_and_scenarios[0]}")
         capture job "$1" 2 "${@:2}" "$binary" "${file_and_scenarios[@]:1}"
@@ -44,3 +46,5 @@ check "many PEs" many_pes
 check "the checker, the hang report and the profile" profiled
 check "the race detector" under shm --check-races
 check "the race detector between nodes" under ucx --check-races
+check "the checker reads no device memory" unsupported --check --hang-timeout 50 --profile profile.html
+check "nor does the race detector" unsupported --check-races

@@ -46,6 +46,10 @@ static void pointers(void)
     EXPECT(shmem_ptr(block, me) == block && !shmem_ptr(block, npes));
     EXPECT(shmem_team_ptr(SHMEM_TEAM_WORLD, block + 8, next_pe) == theirs);
     EXPECT_EQUAL(theirs != NULL, shmem_ptr(&on_host, next_pe) && !getenv("STAND_IN_NO_IPC"));
+    unsigned copies_wait = 0;
+    DRIVER(cuPointerGetAttributes(1, &(unsigned){SH_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS},
+                                  &(void *){&copies_wait}, (uintptr_t)block));
+    EXPECT(copies_wait);
     if (theirs)
         fill(theirs, pattern(BYTES, (unsigned)me), BYTES);
     shmem_barrier_all();
@@ -122,6 +126,23 @@ static void finalize_at_exit(void)
     no_finalize();
 }
 
+static void reset(void)
+{
+    leave_traffic();
+    DRIVER(cuDevicePrimaryCtxReset(0));
+    shmem_finalize();
+    exit(0);
+}
+
+static void released_context(void)
+{
+    int device;
+    choose_device();
+    DRIVER(cuCtxGetDevice(&device));
+    DRIVER(cuDevicePrimaryCtxRelease(device));
+    pointers();
+}
+
 static void global_exit(void)
 {
     long *word = (long *)allocate(DEVICE_HEAP, sizeof *word);
@@ -188,13 +209,22 @@ static void paths(void)
     EXPECT_EQUAL(after.pinned_bytes - before.pinned_bytes, is_direct ? 0 : 4 * BYTES);
     if (is_direct) {
         EXPECT_EQUAL(after.synchronizations - before.synchronizations, 2);
+        /* The end of a batch session must not make quiet inline again. */
+        shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, NULL, 0);
+        shmem_ctx_session_stop(SHMEM_CTX_DEFAULT);
         for (size_t i = 0; i < 100; i++)
             shmem_putmem_nbi(dest + i, source, 1, next_pe);
         shmem_quiet();
+        shmem_quiet();
+        EXPECT_EQUAL(stand_in_counts().synchronizations - after.synchronizations, 1);
+        shmem_putmem_nbi(dest, source, 1, next_pe);
+        shmem_fence();
+        shmem_putmem_nbi(dest, source, 1, next_pe);
+        shmem_pe_quiet(&next_pe, 1);
+        EXPECT_EQUAL(stand_in_counts().synchronizations - after.synchronizations, 3);
         shmem_fcollectmem(SHMEM_TEAM_WORLD, dest, source, 8);
         shmem_broadcastmem(SHMEM_TEAM_WORLD, dest, source, 8, 0);
         shmem_alltoallmem(SHMEM_TEAM_WORLD, dest, source, 8);
-        EXPECT(stand_in_counts().synchronizations - after.synchronizations < 20);
         EXPECT_EQUAL(stand_in_counts().pinned_bytes, before.pinned_bytes);
     }
     EXPECT_EQUAL(stand_in_counts().pageable_bytes, before.pageable_bytes);
@@ -204,12 +234,15 @@ static void paths(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(default_device), SCENARIO(blocks),           SCENARIO(pointers),
-        SCENARIO(no_gpu),         SCENARIO(too_large),        SCENARIO(forked_child),
-        SCENARIO(no_finalize),    SCENARIO(finalize_at_exit), SCENARIO(global_exit),
+        SCENARIO(default_device), SCENARIO(blocks),
+        SCENARIO(pointers),       SCENARIO(no_gpu),
+        SCENARIO(too_large),      SCENARIO(forked_child),
+        SCENARIO(no_finalize),    SCENARIO(finalize_at_exit),
+        SCENARIO(reset),          SCENARIO(released_context),
+        SCENARIO(global_exit),
 #ifdef STAND_IN
-        SCENARIO(one_is_full),    SCENARIO(other_device),     SCENARIO(restart),
-        SCENARIO(paths),
+        SCENARIO(one_is_full),    SCENARIO(other_device),
+        SCENARIO(restart),        SCENARIO(paths),
 #endif
     };
     return RUN_SCENARIOS(scenarios);

@@ -17,9 +17,11 @@
     X(reduce_to, shmem_long_sum_reduce(SHMEM_TEAM_WORLD, device, host, 1)) \
     X(reduce_from, shmem_long_sum_reduce(SHMEM_TEAM_WORLD, host, device, 1)) \
     X(scan_from, shmem_long_sum_inscan(SHMEM_TEAM_WORLD, host, own, 1)) \
-    X(psync, shmem_barrier(0, 0, npes, device)) \
+    X(psync, shmem_barrier(0, 0, npes, (long *)allocate(DEVICE_HEAP, sizeof(long[SHMEM_SYNC_SIZE])))) \
     X(exchange_from, shmemx_alltoallvmem(SHMEM_TEAM_WORLD, host, 16, received, own, sent)) \
     X(exchange_to, shmemx_alltoallvmem(SHMEM_TEAM_WORLD, device, 16, received, host, sent)) \
+    X(exchange_sizes, shmemx_alltoallvmem(SHMEM_TEAM_WORLD, host, 16, received, host + 8, (size_t *)own)) \
+    X(request, shmemx_team_sync_nb(SHMEM_TEAM_WORLD, (shmemx_req_h *)own)) \
     X(request_from, shmemx_broadcastmem_nb(SHMEM_TEAM_WORLD, host, own, 8, 0, &request)) \
     X(request_to, shmemx_alltoallmem_nb(SHMEM_TEAM_WORLD, device, host, 8, &request)) \
     X(realloc, shmem_realloc(device, 100)) \

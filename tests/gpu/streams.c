@@ -59,8 +59,8 @@ static void hosts_do_not_wait(void)
     enum { HOPS = 5 };
     static sem_t gate;
     char *buffers[] = {allocate(DEVICE_HEAP, BYTES), allocate(DEVICE_HEAP, BYTES)};
-    char *first = allocate(DEVICE_HEAP, BYTES);
-    fill(first, pattern(BYTES, (unsigned)me), BYTES);
+    char *first = pattern(BYTES, (unsigned)me);
+    DRIVER(cuMemHostRegister(first, BYTES, 0));
     fill(buffers[0], blank(BYTES), BYTES);
     shmemx_barrier_all_on_stream(test_stream); /* the first opens the events */
     EXPECT_EQUAL(sem_init(&gate, 0, me != npes - 1), 0);
@@ -71,7 +71,8 @@ static void hosts_do_not_wait(void)
     shmem_barrier_all();
     EXPECT_EQUAL(sem_post(&gate), 0);
     expect_arrival(buffers, HOPS, test_stream);
-    shmem_free(first);
+    DRIVER(cuMemHostUnregister(first));
+    free(first);
 }
 
 /* It completes the ordinary puts before it too. */
@@ -89,6 +90,19 @@ static void ordinary_puts(void)
     shmem_free(source);
 }
 
+/* The stream orders its operations on host memory too, which the race detector must know. */
+static void in_order(void)
+{
+    static long word;
+    long found = 0;
+    choose_device();
+    shmemx_putmem_on_stream(&word, &(long){1}, sizeof word, next_pe, test_stream);
+    shmemx_putmem_on_stream(&word, &(long){2}, sizeof word, next_pe, test_stream);
+    shmemx_getmem_on_stream(&found, &word, sizeof word, next_pe, test_stream);
+    DRIVER(cuStreamSynchronize(test_stream));
+    EXPECT_EQUAL(found, 2);
+}
+
 /* The stand-in aborts if memory goes while copies are queued on it. */
 static void free_waits(void)
 {
@@ -102,6 +116,7 @@ static void free_waits(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(rings), SCENARIO(hosts_do_not_wait),
-                                                SCENARIO(ordinary_puts), SCENARIO(free_waits)};
+                                                SCENARIO(ordinary_puts), SCENARIO(in_order),
+                                                SCENARIO(free_waits)};
     return RUN_SCENARIOS(scenarios);
 }

@@ -2,6 +2,8 @@
 # Symmetric memory on the GPU.
 # shellcheck source=tests/gpu/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=tests/gpu/misuse.sh
+source "$HERE/misuse.sh"
 
 # refused SCENARIO PATTERN: every PE gets NULL, and one says why.
 refused() {
@@ -35,22 +37,6 @@ without_driver() {
     expect_status 0
     expect_err 'find library=libshmem'
     if grep libcuda captured.err; then fail "a host-only program looks for the driver"; fi
-}
-
-# reported MISTAKE PATTERN [OPTION...]
-reported() {
-    local binary
-    binary=$(gpu_program misuse.c)
-    capture job shm 2 "${@:3}" "$binary" "$1"
-    expect_status 1
-    expect_err "^symheap: PE [01]: .*$2"
-}
-
-unsupported() {
-    local mistake
-    for mistake; do
-        reported "$mistake" 'is device memory, which this routine does not support'
-    done
 }
 
 bad_arguments() {
@@ -98,10 +84,9 @@ check "stream order, with no host waiting" gpu_passes shm 3 streams.c
 check "stream order between nodes" gpu_passes mixed 3 streams.c rings ordinary_puts free_waits
 check "a PE may end without finalize" gpu_passes shm 2 heap.c no_finalize
 check "or finalize after the driver has shut down" gpu_passes shm 2 heap.c finalize_at_exit
+check "or after a reset of the device" gpu_passes shm 1 heap.c reset
+check "the context outlasts the program's reference" gpu_passes shm 2 heap.c released_context
 check "a global exit ends transfers" global_exit mixed
-check "atomics, waits and locks refuse device memory" unsupported atomic update fetch_into signal \
-    signal_fetch wait test_status test_values test_indices lock pe_quiet realloc
-check "so do the collectives that lack support" unsupported reduce_to reduce_from scan_from psync \
-    exchange_from exchange_to request_from request_to
+check "routines that lack support for device memory say so" unsupported
 check "bad arguments are named" bad_arguments
 check "a stream's routine needs a GPU" with STAND_IN_DEVICES=0 reported stream_without_gpu 'no usable GPU'

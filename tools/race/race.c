@@ -121,6 +121,9 @@ void sh_race_before_transfer(const struct sh_call *call)
 void sh_race_after_transfer(const struct sh_call *call)
 {
     sh_transfer_has_returned(agent_in_call(), call);
+    if (call->routine
+            ->is_on_stream) /* streams are not followed, so this takes the most to be known */
+        sh_order_quiet(agent_in_call(), call->ctx);
 }
 
 static void quiet_contexts_of(struct sh_agent *agent, shmem_team_t team)

@@ -81,6 +81,7 @@ struct sh_routine {
     bool starts_request; /* the non-blocking form of its kind */
     bool has_result;
     bool is_nonblocking; /* of a get */
+    bool is_on_stream;   /* of a put: it is complete before what follows it there */
     bool is_fortran;
     enum sh_word_type type; /* of an atomic, a wait or a test */
     enum sh_signal_update signal_update;

@@ -92,10 +92,20 @@ static void note_completion(const struct sh_call *call)
     sh_started_remove(call->details->request);
 }
 
+/* libshmem would refuse these too, but the tools read them first. */
+static void refuse_device_arrays(const struct sh_call *call)
+{
+    const char *routine = call->routine->name;
+    sh_tools.runtime->refuse_device(routine, "pSync", call->details->psync);
+    sh_tools.runtime->refuse_device(routine, "target_pes", call->count ? call->details->pes : NULL);
+}
+
 static void begin_other(const struct sh_call *call, struct sh_thread *thread)
 {
     enum sh_call_kind kind = call->routine->kind;
     bool in_iteration = kind >= SH_CALL_FIRST_BLOCKING && sh_tools.runtime->is_in_iteration();
+    if (call->details && kind != SH_CALL_INIT)
+        refuse_device_arrays(call);
     /* libshmem refuses a collective in an iteration. */
     struct sh_handle *group =
         kind >= SH_CALL_FIRST_COLLECTIVE && !in_iteration ? sh_handles_group_of(call) : NULL;

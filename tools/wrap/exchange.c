@@ -6,7 +6,8 @@
 static size_t total_sent(shmem_team_t team, const size_t *sent_bytes)
 {
     const struct sh_handle *group = sh_handles_team(team);
-    if (!sent_bytes || !group || !atomic_load(&group->live))
+    if (!sent_bytes || !group || !atomic_load(&group->live) ||
+        sh_tools.runtime->is_device_memory(sent_bytes))
         return 0;
     size_t total = 0;
     for (int i = 0; i < group->members.size; i++) {

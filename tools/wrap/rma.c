@@ -62,7 +62,9 @@ SHMEM_SYMHEAP_RMA_TYPES(SHMEM_SYMHEAP_RMA, TYPED)
             (void *dest, const void *source, size_t nelems, int pe, struct CUstream_st *stream), \
             (dest, source, nelems, pe, stream), as, .ctx = SHMEM_CTX_DEFAULT)
 
-ON_STREAM(putmem, AS_put(1))
+#define AS_put_on_stream SH_TRAITS_AND(PUT, 1, .is_on_stream = true), BLOCK
+
+ON_STREAM(putmem, AS_put_on_stream)
 ON_STREAM(getmem, AS_get(1))
 CONTIGUOUS(mem, 1)
 SHMEM_SYMHEAP_RMA_SIZES(SIZED, ~)

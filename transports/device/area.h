@@ -1,4 +1,4 @@
-/* What device memory needs of the control segment. A job without it never touches these pages. */
+/* What device memory needs of the control segment. A job without it leaves these pages unused. */
 #ifndef SH_TRANSPORTS_DEVICE_AREA_H
 #define SH_TRANSPORTS_DEVICE_AREA_H
 

@@ -10,20 +10,17 @@ static void copy_block(const char *routine, struct sh_device_copy copy, size_t i
 {
     sh_cu_address dest = sh_cuda_address(copy.dest) + index * (size_t)copy.strides.dest;
     sh_cu_address source = sh_cuda_address(copy.source) + index * (size_t)copy.strides.source;
-    if (copy.direction == SH_WITHIN_DEVICES)
+    if (copy.is_within_devices)
         SH_CUDA_OR_DIE(routine, cuMemcpyDtoDAsync, dest, source, bytes, stream);
     else
         SH_CUDA_OR_DIE(routine, cuMemcpyAsync, dest, source, bytes, stream);
 }
 
-static struct sh_cu_side side_of(const void *start, bool is_device, ptrdiff_t stride)
+static struct sh_cu_side side_of(const void *start, ptrdiff_t stride)
 {
-    if (is_device)
-        return (struct sh_cu_side){.memory_type = SH_CU_MEMORYTYPE_DEVICE,
-                                   .device = sh_cuda_address(start),
-                                   .pitch = (size_t)stride};
-    return (struct sh_cu_side){
-        .memory_type = SH_CU_MEMORYTYPE_HOST, .host = start, .pitch = (size_t)stride};
+    return (struct sh_cu_side){.memory_type = SH_CU_MEMORYTYPE_UNIFIED,
+                               .device = sh_cuda_address(start),
+                               .pitch = (size_t)stride};
 }
 
 void sh_device_copy_on(const char *routine, struct sh_device_copy copy, sh_cu_stream stream)
@@ -35,11 +32,10 @@ void sh_device_copy_on(const char *routine, struct sh_device_copy copy, sh_cu_st
         copy_block(routine, copy, 0, strides.block, stream);
         return;
     }
-    struct sh_cu_rows rows = {
-        .source = side_of(copy.source, copy.direction & SH_FROM_DEVICE, strides.source),
-        .dest = side_of(copy.dest, copy.direction & SH_TO_DEVICE, strides.dest),
-        .width = strides.block,
-        .height = strides.blocks};
+    struct sh_cu_rows rows = {.source = side_of(copy.source, strides.source),
+                              .dest = side_of(copy.dest, strides.dest),
+                              .width = strides.block,
+                              .height = strides.blocks};
     sh_cu_result result = SH_CUDA(cuMemcpy2DAsync, &rows, stream);
     if (result != SH_CUDA_ERROR_INVALID_VALUE) {
         sh_cuda_require(result, "cuMemcpy2DAsync", routine);
@@ -62,7 +58,7 @@ void sh_device_copies_finish(const char *routine)
     if (known >= wanted)
         return;
     sh_cu_result result = SH_CUDA(cuStreamSynchronize, sh_device.own.stream);
-    if (result != SH_CUDA_ERROR_DEINITIALIZED) /* an exit handler may finalize after the driver's */
+    if (result != SH_CUDA_ERROR_DEINITIALIZED) /* the context may end before finalize */
         sh_cuda_require(result, "cuStreamSynchronize", routine);
     while (known < wanted && !atomic_compare_exchange_weak(&finished, &known, wanted))
         continue;

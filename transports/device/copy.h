@@ -5,13 +5,11 @@
 #include "sshmem/cuda_api.h"
 #include "transports/engine/local.h"
 
-enum sh_direction { SH_TO_DEVICE = 1, SH_FROM_DEVICE = 2, SH_WITHIN_DEVICES = 3 };
-
 struct sh_device_copy {
     char *dest;
     const char *source;
     struct sh_strides strides;
-    enum sh_direction direction;
+    bool is_within_devices; /* or else one end is host memory */
 };
 
 SH_INLINE struct sh_strides sh_one_block(size_t bytes)

@@ -17,7 +17,7 @@ static bool open_lane(struct sh_lane *lane, struct sh_error *error)
     return is_open || sh_fail(error, "%s; put fewer PEs on each GPU", error->text);
 }
 
-/* Here and below, a call fails where an exit handler finalizes after the driver's. */
+/* Here and below, a call fails where the context has ended first. */
 static void close_lane(struct sh_lane *lane)
 {
     for (int i = 0; i < SH_SLOTS && lane->copied[i]; i++)
@@ -81,8 +81,13 @@ void sh_device_free(const char *routine, void *block)
 
 void sh_device_finish_streams(void)
 {
-    if (sh_uses_device()) /* a kernel's fault is for the program's own calls to report */
-        (void)SH_CUDA(cuCtxSynchronize, );
+    if (!sh_uses_device())
+        return;
+    /* The pinning ends with the context: at cudaDeviceReset, or in the driver's exit handler. */
+    if (slots_are_pinned && sh_cuda_memory_at(&sh_device.area->slots) == SH_MEMORY_PAGEABLE)
+        sh_cuda_abandon();
+    (void)SH_CUDA(
+        cuCtxSynchronize, ); /* a kernel's fault is for the program's own calls to report */
 }
 
 bool sh_device_detach(void)

@@ -12,9 +12,9 @@ bool sh_device_start(const struct sh_job *job, struct sh_device_area *area, bool
 void *sh_device_allocate(struct sh_agreement *call, size_t size);
 void sh_device_free(const char *routine, void *block);
 
-/* The end. The first waits for the program's streams, which may hold transfers. The second follows
- * a barrier, and returns whether the third needs another, which all PEs answer alike. The network
- * stops later. Without a start, they do nothing. */
+/* The end. The first comes before any quiet, and waits for the program's streams too. The second
+ * follows a barrier, and returns whether the third needs another, which all PEs answer alike. The
+ * network stops later. Without a start, they do nothing. */
 void sh_device_finish_streams(void);
 bool sh_device_detach(void);
 void sh_device_stop(void);

@@ -36,10 +36,10 @@ static void start(struct service service)
         sh_die(ROUTINE, "PE %d uses a block that has been freed; free it later", service.pe);
     ptrdiff_t packed = (ptrdiff_t)request->block, stride = (ptrdiff_t)request->stride;
     struct sh_device_copy copy = {
-        slot->data, memory, {packed, stride, request->block, request->blocks}, SH_FROM_DEVICE};
+        slot->data, memory, {packed, stride, request->block, request->blocks}, false};
     if (request->is_put)
         copy = (struct sh_device_copy){
-            memory, slot->data, {stride, packed, request->block, request->blocks}, SH_TO_DEVICE};
+            memory, slot->data, {stride, packed, request->block, request->blocks}, false};
     sh_device_copy_on(ROUTINE, copy, sh_device.server.stream);
     SH_CUDA_OR_DIE(ROUTINE, cuEventRecord, sh_device.server.copied[service.index],
                    sh_device.server.stream);
@@ -83,6 +83,9 @@ static void serve_posted(void)
 
 static void *serve(void *unused)
 {
+    /* Or a request would spoil a graph that the program is capturing. */
+    (void)SH_CUDA(cuThreadExchangeStreamCaptureMode,
+                  &(unsigned){SH_CU_STREAM_CAPTURE_MODE_RELAXED});
     for (uint64_t rings = 0, now;; rings = now) {
         struct sh_wait wait = sh_wait_for(ROUTINE, SH_WAIT_UNWATCHED);
         /* Acquires the bits that were set before each ring. */

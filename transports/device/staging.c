@@ -65,10 +65,10 @@ static struct sh_strides out_of_slot(struct part part, ptrdiff_t stride)
 static void start_local(const struct sh_staged *transfer, struct part part)
 {
     struct sh_device_copy copy = {part.local, part.slot->data, out_of_slot(part, part.local_stride),
-                                  SH_TO_DEVICE};
+                                  false};
     if (transfer->is_put)
         copy = (struct sh_device_copy){part.slot->data, part.local,
-                                       into_slot(part, part.local_stride), SH_FROM_DEVICE};
+                                       into_slot(part, part.local_stride), false};
     if (!transfer->local_is_device) {
         sh_local_copy_strided(copy.dest, copy.source, copy.strides);
         return;

@@ -97,6 +97,7 @@ struct region {
     size_t reserved_size;
     struct shared shared;
     unsigned opens, queued;
+    bool syncs_memops;
 };
 
 struct place {

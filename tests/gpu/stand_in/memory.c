@@ -235,8 +235,20 @@ sh_cu_result cuPointerGetAttributes(unsigned count, unsigned *attributes, void *
             *(unsigned *)values[i] = type;
         else if (attributes[i] == SH_CU_POINTER_ATTRIBUTE_IS_MANAGED)
             *(unsigned *)values[i] = 0;
+        else if (attributes[i] == SH_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+            *(unsigned *)values[i] = type && region->syncs_memops;
         else
             die("this attribute is not modelled");
     }
+    return SH_CUDA_SUCCESS;
+}
+
+sh_cu_result cuPointerSetAttribute(const void *value, unsigned attribute, sh_cu_address address)
+{
+    ENTER(NEEDS_CONTEXT);
+    struct region *region = overlapping(address, 1);
+    if (attribute != SH_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS || !region || !holds(region, address, 1))
+        return SH_CUDA_ERROR_INVALID_VALUE;
+    region->syncs_memops = *(const unsigned *)value;
     return SH_CUDA_SUCCESS;
 }

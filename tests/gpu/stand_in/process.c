@@ -200,6 +200,28 @@ sh_cu_result cuDevicePrimaryCtxRelease(int device)
     return SH_CUDA_SUCCESS;
 }
 
+sh_cu_result cuDevicePrimaryCtxReset(int device)
+{
+    ENTER(NEEDS_INIT);
+    if (!is_device(device))
+        return SH_CUDA_ERROR_INVALID_DEVICE;
+    contexts[device].resets++;
+    drain_context(&contexts[device]);
+    return SH_CUDA_SUCCESS;
+}
+
+sh_cu_result cuThreadExchangeStreamCaptureMode(unsigned *mode)
+{
+    static _Thread_local unsigned current;
+    ENTER(NEEDS_INIT);
+    if (*mode > SH_CU_STREAM_CAPTURE_MODE_RELAXED)
+        return SH_CUDA_ERROR_INVALID_VALUE;
+    unsigned earlier = current;
+    current = *mode;
+    *mode = earlier;
+    return SH_CUDA_SUCCESS;
+}
+
 sh_cu_context current_context(void)
 {
     return depth ? stack[depth - 1] : NULL;
