@@ -20,6 +20,8 @@ dist-hook:
 	cd "$(distdir)" && chmod -R u+w . && rm -f $(check_PROGRAMS) && \
 	find docs tests \( -name '*.o' -o -name '*.l[oa]' -o -name .dirstamp -o -name .deps -o -name .libs \) \
 		-prune -exec rm -rf {} +
+	$(srcdir)/packaging/bundle_headers.sh "$(distdir)" pmix $(CC) $(CPPFLAGS) $(PMIX_CFLAGS)
+	$(srcdir)/packaging/bundle_headers.sh "$(distdir)" hwloc $(CC) $(CPPFLAGS) $(HWLOC_CFLAGS)
 
 include include/Makefile.mk
 include base/Makefile.mk

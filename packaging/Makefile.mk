@@ -42,6 +42,6 @@ CLEANFILES += $(pkgconfig_DATA) $(cmake_DATA) $(symheap_modulefile_DATA)
 EXTRA_DIST += \
 	packaging/SymheapConfig.cmake.in packaging/SymheapConfigVersion.cmake.in \
 	packaging/modulefile.in packaging/symheap.pc.in \
-	packaging/released-symbols packaging/symbols.sh \
+	packaging/bundle_headers.sh packaging/released-symbols packaging/symbols.sh \
 	debian/changelog debian/control debian/copyright debian/rules debian/source/format \
 	debian/libshmem1.install debian/symheap.docs debian/symheap.install debian/symheap.links
