@@ -47,6 +47,33 @@ is_idle() {
 check_job_options 'across hosts, ' on_hosts
 check "across hosts, --timeout ends the job and all that it started" on_hosts time_limit 3
 
+# The daemon is stopped until its PE has died, so it reports the death with most of the output unread.
+crash_ahead_of_output() {
+    cat >crash <<'END'
+[ $PMIX_RANK = 1 ] || exec sleep 60
+kill -STOP $PPID
+(while grep -q '^State:.[^Z]' /proc/$$/status; do sleep 0.01; done; kill -CONT $PPID) >/dev/null 2>&1 &
+seq 5000 >&2
+kill -SEGV $$
+END
+    capture launch -np 2 -l sh crash
+    expect_status 139
+    expect_err '^prterun noticed that process rank 1 '
+    grep '[0-9]$' captured.err | cmp - <(seq -f '[1] %g' 5000)
+}
+check "output that prterun gets after the news of a crash keeps its tag" on_hosts crash_ahead_of_output
+
+own_messages() {
+    printf '#!/missing\n' >script
+    chmod +x script
+    unset PRTE_MCA_odls_base_exec_agent
+    capture launch -l -np 1 sleep 60 : -np 1 ./script
+    expect_failure
+    expect_err '^  Error: .* bad interpreter'
+    [[ -z $OUT && $ERR != *'[1] '* ]] || fail "a daemon's message was taken for a PE's"
+}
+check "the messages of prterun's daemons get no tag" on_hosts own_messages
+
 # signalled SIGNAL STATUS
 signalled() {
     : >out

@@ -24,6 +24,14 @@ whole_tagged_lines() {
         0 0 0 1 1 1 2 2 2 3 3 3 | xargs)" ]] || fail "lines were torn"
 }
 
+every_byte() {
+    local file
+    printf %b '\0'{0..3}{0..7}{0..7} '&lt; </stdout>\n<prterun>\n' >bytes
+    launch -np 2 --output-filename logs:nocopy sh -c 'cat bytes; cat bytes >&2' >out
+    for file in logs/1/rank.{0,1}/std{out,err}; do cmp bytes "$file"; done
+    [[ ! -s out ]]
+}
+
 # The last PE writes more than the pipes hold, while the reader has yet to start.
 crash_and_slow_reader() {
     launch -np 2 -l sh -c '[ $PMIX_RANK = 1 ] || exec sleep 60; seq 10000; printf end; touch ended
@@ -72,6 +80,7 @@ directories_and_variables() {
 check_job_options() {
     check "$1tags and timestamps are as other launchers have them" "${@:2}" tags
     check "$1tagged lines stay whole, however long and however written" "${@:2}" whole_tagged_lines
+    check "$1every byte of output arrives unchanged" "${@:2}" every_byte
     check "$1a crash loses no tagged output to a slow reader" "${@:2}" crash_and_slow_reader
     check "$1--output-filename writes each PE's files" "${@:2}" output_files
     check "$1--wdir and -env are for one program, -genv for all" "${@:2}" directories_and_variables

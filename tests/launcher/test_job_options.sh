@@ -59,19 +59,58 @@ mistakes() {
 }
 check "each mistake in these options gets one line" mistakes
 
-# A stand-in for prterun writes a byte at a time, so that reads end within tags.
-pieces() {
+# replay OUT ERR OPTION...: a stand-in for prterun writes those, as printf's %b has them, a byte at
+# a time, so that reads end within tags.
+replay() {
     cat >prterun <<'END'
 #!/bin/bash
-tag() { printf '[run-a-9@1,%s]<stdout>: %b' "$@"; }
-text=$(echo own; tag 0 'a['; tag 12 'b [x@1,0]<stdout>: \n'; echo more; tag 0 'c\n'; tag 3 'end[')
-for ((i = 0; i < ${#text}; i++)); do printf %s "${text:i:1}"; read -rt 0.001 <>idle; done
+trickle() {
+    for byte in $(od -An -v -to1 "$1"); do printf %b "\\0$byte"; read -rt 0.0002 <>idle; done
+}
+trickle said.out
+trickle said.err >&2
 exit 9
 END
     chmod +x prterun
     mkfifo idle
-    SYMHEAP_PRTERUN=$PWD/prterun run -l --host a,b ./program
+    printf %b "$1" >said.out
+    printf %b "$2" >said.err
+    SYMHEAP_PRTERUN=$PWD/prterun run -l "${@:3}" --host a,b ./program
     expect_status 9
-    [[ $OUT == $'own\n[12] b [x@1,0]<stdout>: \nmore\n[0] a[c\n[3] end[' ]]
+}
+
+# piece CHANNEL RANK TEXT
+piece() {
+    printf '<%s nspace="run-a-9@1" rank="%s">%s</%s>\\n' "$@" "$1"
+}
+
+# The same from a daemon, or from a PE once prterun has forgotten the job.
+nameless() {
+    printf '<%s rank="%s">%s</%s>\\n' "$@" "$1"
+}
+
+pieces() {
+    replay "<prterun>\nown <b\n$(nameless stdout WILDCARD 'map&#010;\0')$(piece stdout 0 'a[')$(
+        piece stdout 12 '&lt;b&gt;&ap;&amp;&#-61;&#169;</prterun>\n&#010;\0\0')more\n$(
+        piece stdout 0 'c&#010;\0')<stdout rank=\"3\">cut short" '<std'
+    [[ $OUT == $'own <b\nmap\n[12] <b>&&\303\251\nmore\n[0] a[c\n[3] cut short' && $ERR == '<std' ]]
 }
 check "prterun's pieces are put together by PE, and its own messages get no tag" pieces
+
+late_pieces() {
+    local rule
+    printf -v rule -- '-%.0s' {1..74}
+    replay "$(piece stdout 1 96)$(nameless stdout 1 '42&#010;\0')$(nameless stdout 0 end)" "$(
+        nameless stderr 2 "$rule&#010;"
+        nameless stderr 2 'from a daemon&#010;'
+        nameless stderr 2 "$rule&#010;"
+        nameless stderr 2 '&#000;late&#010;'
+        nameless stddiag 0 'PE 1 crashed&#010;'
+        nameless stderr 0 'from prterun&#010;'
+        nameless stderr 0 '&#000;'
+    )" --output-filename logs
+    [[ $OUT == $'[1] 9642\n[0] end' && $(<logs/1/rank.1/stdout) == '[1] 9642' ]]
+    printf '%s\n' "$rule" 'from a daemon' "$rule" '[2] late' 'PE 1 crashed' 'from prterun' |
+        cmp - captured.err
+}
+check "a PE keeps the output that comes after prterun has forgotten the job" late_pieces
