@@ -28,3 +28,12 @@ measures_every_row() {
         fail "something did not run"
     fi
 }
+
+# imitation NAME FLAG...: installs, under NAME, Symheap with these flags added to its compiler.
+imitation() {
+    mkdir -p "$1/bin"
+    ln -s "$STAGE/bin/oshrun" "$1/bin/oshrun"
+    printf '#!/usr/bin/env bash\nexec%s "$@"\n' "$(printf ' %q' "$STAGE/bin/oshcc" "${@:2}")" \
+        >"$1/bin/oshcc"
+    chmod +x "$1/bin/oshcc"
+}

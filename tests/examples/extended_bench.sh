@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The benchmark's rows that take seconds, gigabytes or hundreds of PEs give a figure.
+# The benchmark's rows that take seconds, gigabytes or hundreds of PEs, and its broken peers.
 # shellcheck source=tests/lib/harness.sh
 source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=tests/examples/bench.sh
@@ -30,6 +30,33 @@ measures_overlap() {
     expect_csv '^overlap-ucx,hash-against-hand,Symheap,.*,0.667,(met|MISSED),ns$'
 }
 
+measures_the_network() {
+    built_with UCX || built_with LIBFABRIC || skip "built without UCX"
+    measures_every_row network 'many-targets/one-16*'
+}
+
+shows_a_broken_peer_as_broken() {
+    needs_plain_build
+    imitation 'a<b' -include "$HERE/broken_library.h"
+    capture bench --peer 'a<b' --limit 3 node/get node/fetch-add node/iput node/put-1MiB \
+        collectives/barrier-team
+    expect_status 0
+    expect_csv '^node,get,a<b,,,,0,wrong,'
+    expect_csv '^node,fetch-add,a<b,,,,0,crash,'
+    expect_csv '^node,put-1MiB,a<b,,,,0,timeout,'
+    expect_csv '^collectives,barrier-team,a<b,,,,0,absent,'
+    expect_csv '^node,iput,a<b,[0-9]'
+    expect_csv '^node,iput,Symheap,.*,[0-9.e+]+,30,(met|MISSED),ns$'
+    expect_csv '^node,get,Symheap,.*,,25,,ns$'
+    grep -qF '| a\<b |' results/results.md
+    python3 -c 'import xml.dom.minidom as m; m.parse("results/performance.svg")'
+}
+
+check "the benchmark measures the network" measures_the_network
+check "a peer that errs, crashes, hangs or lacks a routine is shown so" \
+    shows_a_broken_peer_as_broken
+check "the benchmark measures waits, rings and a sparse block" measures_every_row 'waking/*-5ms' \
+    polling/g 'memory/sparse*' large-launch/hello-16
 check "the benchmark measures waits and rings" measures_every_row waking long-wait rings polling
 check "the benchmark measures Clang beside GCC" measures_with_clang
 check "the benchmark measures large blocks" measures_beside_an_older_symheap

@@ -69,3 +69,8 @@ other_ucx_folder() {
     folder=$(dirname "$(readlink -f "$prterun")")/../lib
     [[ -e $folder/libucp.so.0 ]] && readlink -f "$folder"
 }
+
+# frozen_peer_is_named LAYOUT SCENARIO
+frozen_peer_is_named() {
+    SYMHEAP_PEER_TIMEOUT=1.5 stops "$1" 2 faults.c "$2" "PE 1 has not answered for 1.5 s"
+}

@@ -56,6 +56,10 @@ finalize_waits_for_traffic() {
     TEST_SECONDS=180 passes "$1" 3 progress.c "${rounds[@]}"
 }
 
+check "ofi: ten million operations run in bounded memory" passes ofi 3 floods.c
+check "a frozen peer is named by a PE in finalize" frozen_peer_is_named ofi frozen-before-finalize
+CHAPTERS="ordering collectives" check "reordered: conformance of ordering and collectives" \
+    reordered mixed 3 conformance job mixed 3
 check "reordered: all of conformance" reordered ucx 11 conformance job ucx 3
 CHAPTERS="atomics ordering collectives" check "reordered: conformance on nodes of two" \
     reordered mixed-ofi 12 conformance job mixed-ofi 5

@@ -119,11 +119,6 @@ unregistered_buffer_is_diagnosed() {
     REORDER_NO_BUFFERS=1 stops ucx 2 footprint.c nothing "cannot register a message buffer .*ulimit -l"
 }
 
-# frozen_peer_is_named LAYOUT SCENARIO
-frozen_peer_is_named() {
-    SYMHEAP_PEER_TIMEOUT=1.5 stops "$1" 2 faults.c "$2" "PE 1 has not answered for 1.5 s"
-}
-
 wait_ends_beside_a_frozen_pe() {
     SYMHEAP_PEER_TIMEOUT=0 TEST_SECONDS=20 passes ucx 3 faults.c bystander-frozen
 }
@@ -190,7 +185,6 @@ for layout in ucx ofi; do
     check "$layout: a PE that sends and spins on plain loads seldom needs it" \
         spinners_serve_themselves $layout
     check "$layout: fence, quiet, signals, atomics and threads" passes $layout 3 ordering.c
-    check "$layout: ten million operations run in bounded memory" passes $layout 3 floods.c
     check "$layout: init repeats, and an exit ends the network" passes $layout 3 restart.c
     check "$layout: a first contact may ask for many batches" \
         passes $layout 2 first_contacts.c large-get
@@ -200,6 +194,7 @@ for layout in ucx ofi; do
     check "$layout: a killed peer is named" killed_peer_is_named $layout
     check "$layout: a frozen peer is named" frozen_peer_is_named $layout frozen
 done
+check "ucx: ten million operations run in bounded memory" passes ucx 3 floods.c
 check "ucx: a first contact may have more right behind it" passes ucx 2 first_contacts.c two-batches
 check "reordered: a first contact makes no forbidden call from a callback" \
     reordered ucx 7 passes ucx 2 first_contacts.c large-get
@@ -208,14 +203,11 @@ check "ucx: a death that a shell hides breaks the connection" \
 check "ofi: a death that a shell hides is noticed by the timeout" \
     hidden_death_is_named ofi 1.5 "PE 1 has not answered|lost the connection to PE 1"
 check "a frozen peer is named by a PE that only waits" frozen_peer_is_named ucx frozen-during-wait
-check "a frozen peer is named by a PE in finalize" frozen_peer_is_named ofi frozen-before-finalize
 check "a wait ends though another PE is frozen" wait_ends_beside_a_frozen_pe
 check "large transfers use RDMA, and private contexts their own port" large_transfers_use_rdma ofi
 check "atomics from owner, neighbour and remote PEs lose nothing" passes mixed 4 ordering.c atomics
 check "reordered: fence, quiet, signals, atomics and threads" reordered ucx 1 passes ucx 3 ordering.c
 check "reordered: operations finish while either side is away" reordered ofi 2 passes ofi 3 progress.c
-CHAPTERS="ordering collectives" check "reordered: conformance of ordering and collectives" \
-    reordered mixed 3 conformance job mixed 3
 check "messages carry the data where registration fails" messages_replace_refused_registrations
 check "a put of 1 MiB asks for one acknowledgement" large_put_asks_for_one_acknowledgement
 check "a record outside symmetric memory is refused" stray_offset_is_refused

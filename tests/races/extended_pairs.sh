@@ -3,6 +3,11 @@
 # shellcheck source=tests/races/common.sh
 source "$SOURCE/tests/races/common.sh"
 
+LABEL='UCX: ' LAYOUTS='ucx'
+atomic_pairs
+collective_pairs
+load_pairs -O2
+thread_pairs -O2
 LABEL='libfabric: ' LAYOUTS='ofi'
 ordering_pairs
 LABEL='unoptimised: ' LAYOUTS='shm'

@@ -5,6 +5,7 @@ source "$SOURCE/tests/races/common.sh"
 
 LABEL='' LAYOUTS='shm ucx'
 ordering_pairs
+LAYOUTS='shm'
 atomic_pairs
 collective_pairs
 load_pairs -O2

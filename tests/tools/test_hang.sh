@@ -5,20 +5,6 @@ source "$(dirname "$0")/../lib/harness.sh"
 # shellcheck source=tests/tools/tools.sh
 source "$HERE/tools.sh"
 
-# reports LAYOUT N SCENARIO LINE...: the job ends with one report, which has each line.
-reports() {
-    local binary line
-    binary=$(program hangs.c)
-    capture job "$1" "$2" --hang-timeout 30 "$binary" "$3" correct
-    expect_quiet_success
-    capture job "$1" "$2" --hang-timeout 1 "$binary" "$3" faulty
-    expect_failure
-    expect_err_lines 1 'PE [0-9] has been blocked for 1 s'
-    for line in "${@:4}"; do
-        expect_err "^symheap:   $line\$"
-    done
-}
-
 lost_flag() {
     reports "$1" 4 lost_flag \
         "PE 0: shmem_long_wait_until at $(site lost_flag_wait), waiting for $(variable flag) == 1, now 0" \
@@ -36,8 +22,6 @@ check "one stuck thread" reports shm 2 stuck_thread \
     "PE 1: shmem_int_wait_until_all at $(site stuck_thread), waiting for byte 0 of the block from $(site stuck_thread_block) >= 0, now \[1\] = -7"
 check "a stopped PE 0 does not stop the report" reports ucx 3 stopped_pe \
     'PE 0: no answer.*' "PEs 1-2: shmem_barrier_all at $(site stopped_pe)"
-check "a stopped gateway is not taken for its neighbours" reports mixed 4 stopped_pe \
-    'PE 0: no answer.*' "PEs 1-3: shmem_barrier_all at $(site stopped_pe)"
 check "a wait on an array shows the elements that fail" reports shm 3 arrays \
     'PE 0: .* >= 0, now \[12\] = -1' 'PE 1: .* == cmp_values, now \[12\] = -1 against 12' \
     'PE 2: .* > 99, now \[0\] = 0, \[1\] = 1, \[2\] = 2, \[4\] = 4 and 11 more'

@@ -142,13 +142,6 @@ not_after_a_crash() {
 }
 check "after a crash the other PEs end at once" not_after_a_crash
 
-without_pe_0() {
-    capture job shm 3 --profile run.html --hang-timeout 0.5 "$(program hangs.c)" stopped_pe faulty
-    expect_failure
-    expect_json run.json '[.pes[].missing]' '[true,null,null]'
-}
-check "a stopped PE 0 is left out of the profile of a hang" without_pe_0
-
 waits_its_turn() {
     capture job shm 4 --profile run.html --timeline "$(program traffic.c)" behind_stopped_pes correct
     expect_failure
@@ -215,16 +208,6 @@ keeps_text() {
 }
 check "the page holds the JSON, with the program's name as text" keeps_text
 
-# render FILE: sets OUT to the page as a browser has built it, without its scripts.
-render() {
-    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-        --disable-background-networking --disable-component-update "--user-data-dir=$PWD/browser")
-    command -v chromium >/dev/null || skip "chromium is not installed"
-    ((EUID != 0)) || flags+=(--no-sandbox)
-    HOME=$PWD limited chromium "${flags[@]}" --dump-dom "file://$PWD/$1" >page.dom
-    OUT=$(sed '/<script type/,$d' page.dom)
-}
-
 renders() {
     profile_hostile_name
     render run.html
@@ -234,12 +217,3 @@ renders() {
     expect_out 'PE [01] waits least'
 }
 check "a browser shows the profile, and the program's name as text" renders
-
-renders_1000_pes() {
-    "$BUILD/tests/tools/synthetic_profile" 1000 large.html
-    render large.html
-    expect_out 'A square sums 8 × 8 PEs'
-    expect_out '<dd[^>]*>4,000,000</dd>'
-    expect_out 'PE 333 waits least'
-}
-check "a browser shows the profile of 1,000 PEs" renders_1000_pes

@@ -31,3 +31,27 @@ expect_json() {
     found=$(jq -c "$2" "$1")
     [[ $found == "$3" ]] || fail "$2 is $found, not $3"
 }
+
+# reports LAYOUT N SCENARIO LINE...: the job ends with one report, which has each line.
+reports() {
+    local binary line
+    binary=$(program hangs.c)
+    capture job "$1" "$2" --hang-timeout 30 "$binary" "$3" correct
+    expect_quiet_success
+    capture job "$1" "$2" --hang-timeout 1 "$binary" "$3" faulty
+    expect_failure
+    expect_err_lines 1 'PE [0-9] has been blocked for 1 s'
+    for line in "${@:4}"; do
+        expect_err "^symheap:   $line\$"
+    done
+}
+
+# render FILE: sets OUT to the page as a browser has built it, without its scripts.
+render() {
+    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+        --disable-background-networking --disable-component-update "--user-data-dir=$PWD/browser")
+    command -v chromium >/dev/null || skip "chromium is not installed"
+    ((EUID != 0)) || flags+=(--no-sandbox)
+    HOME=$PWD limited chromium "${flags[@]}" --dump-dom "file://$PWD/$1" >page.dom
+    OUT=$(sed '/<script type/,$d' page.dom)
+}
