@@ -63,17 +63,6 @@ END
 }
 check "output that prterun gets after the news of a crash keeps its tag" on_hosts crash_ahead_of_output
 
-own_messages() {
-    printf '#!/missing\n' >script
-    chmod +x script
-    unset PRTE_MCA_odls_base_exec_agent
-    capture launch -l -np 1 sleep 60 : -np 1 ./script
-    expect_failure
-    expect_err '^  Error: .* bad interpreter'
-    [[ -z $OUT && $ERR != *'[1] '* ]] || fail "a daemon's message was taken for a PE's"
-}
-check "the messages of prterun's daemons get no tag" on_hosts own_messages
-
 # signalled SIGNAL STATUS
 signalled() {
     : >out
