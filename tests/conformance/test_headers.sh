@@ -7,6 +7,7 @@ source "$HERE/programs.sh"
 
 export LC_ALL=C
 readonly OURS='_?SHMEMX?_.*|p?shmemx?(_.*)?|p?(start_pes|_my_pe|_num_pes|shmalloc|shfree|shrealloc|shmemalign)'
+readonly CUDAS=CUstream_st # the tag behind cudaStream_t, which no program can have for its own
 readonly TYPED_CHAPTERS="scalars rma atomics waiting collectives"
 
 # compile COMPILER STANDARD ARGUMENT...: by -I, since a system header's warnings would be hidden.
@@ -72,7 +73,7 @@ no_names_leak() {
     if comm -13 <(macros "$@" standard.c) <(macros "$@" ours.c) | grep -Evx "$OURS"; then
         fail "these macros leak"
     fi
-    comm -13 <(words "$@" standard.c) <(words "$@" ours.c) | grep -Evx "$OURS|$keywords" |
+    comm -13 <(words "$@" standard.c) <(words "$@" ours.c) | grep -Evx "$OURS|$CUDAS|$keywords" |
         sed 's/.*/enum & { & };/' | cat ours.c - >clash.c
     grep -q 'enum nelems' clash.c || fail "found no words to try"
     compile "$@" -O2 -Wno-shadow -fsyntax-only clash.c
@@ -83,7 +84,7 @@ no_names_leak() {
 survives_macros() {
     local keywords='bool|export|final|register|break|case|char|const|default|defined|do|double|else|extern|for|float|if|inline|int|long|noexcept|reinterpret_cast|return|short|signed|sizeof|static|static_cast|struct|template|this|typedef|typename|union|unsigned|void|volatile|while|and|or|xor|not|new|NULL|.*_t|_.*'
     find "$SOURCE/include" -name '*.h' -exec grep -Eoh '\b[A-Za-z_]\w*' {} + | sort -u |
-        grep -Evx "$OURS|$keywords" >words
+        grep -Evx "$OURS|$CUDAS|$keywords" >words
     grep -qx npes words || fail "found no words to try"
     {
         printf '#include <stddef.h>\n#include <stdint.h>\n'
