@@ -37,9 +37,8 @@ prepare() {
     [[ ! -e $BARE/ready ]] || return 0
     mkdir -p "$BARE/tree"
     if ! make_mask || ! on_bare_machine true; then skip "cannot mount an overlay in a user namespace"; fi
-    make -s -C "$BUILD" dist
-    tar -C "$BARE/tree" --strip-components=1 -xf "$BUILD"/symheap-*.tar.gz
-    rm "$BUILD"/symheap-*.tar.gz
+    tarball "$BARE"
+    tar -C "$BARE/tree" --strip-components=1 -xf "$BARE"/symheap-*.tar.gz
     touch "$BARE/ready"
 }
 

@@ -92,10 +92,18 @@ program() {
         -n $(find "$(dirname "$file")" "$SOURCE/tests/lib" "$SOURCE/include" -name '*.h' -newer "$binary") ]]; then
         # shellcheck disable=SC2086 # SANITIZER_FLAGS is a list of words
         "$compiler" "$standard" -D_GNU_SOURCE -O1 -g -Wall -Wextra -Werror -pthread $SANITIZER_FLAGS \
-            -I"$SOURCE/tests/lib" -o "$binary" "$file" "$@" >&2 || return
+            -I"$SOURCE/tests/lib" -o "$binary.$$" "$file" "$@" >&2 || return
+        mv "$binary.$$" "$binary" # another test file may be running it
     fi
     echo "$binary"
 }
+
+# tarball FOLDER: makes the tarball there. Two test files may do so at once.
+tarball() (
+    flock 9
+    make -s -C "$BUILD" dist
+    mv "$BUILD"/symheap-*.tar.gz "$1"
+) 9>"$BUILD/test-work/tarball.lock"
 
 built_with() {
     grep -q "^#define HAVE_$1 1" "$BUILD/config.h"

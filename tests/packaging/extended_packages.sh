@@ -32,10 +32,7 @@ run_demo() {
 }
 
 unpack() {
-    if ! compgen -G "$OUTSIDE/symheap-*.tar.gz"; then
-        make -s -C "$BUILD" dist
-        mv "$BUILD"/symheap-*.tar.gz "$OUTSIDE"
-    fi
+    compgen -G "$OUTSIDE/symheap-*.tar.gz" || tarball "$OUTSIDE"
     rm -rf "$TREE"
     mkdir "$TREE"
     tar -C "$TREE" --strip-components=1 -xf "$OUTSIDE"/symheap-*.tar.gz

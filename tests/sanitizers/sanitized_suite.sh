@@ -3,7 +3,8 @@
 source "$SOURCE/tests/lib/harness.sh"
 source "$SOURCE/tests/conformance/programs.sh"
 
-export TSAN_OPTIONS=halt_on_error=1 TEST_SECONDS=180
+# ThreadSanitizer sleeps a second at each exit, which finds nothing once finalize has joined our threads.
+export TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0 TEST_SECONDS=180
 
 library_is_instrumented() {
     nm -D "$STAGE"/lib/libshmem.so | grep -Eq '__(asan|tsan)_' || fail "built without a sanitizer"
@@ -12,7 +13,7 @@ library_is_instrumented() {
 exits_globally() {
     local binary
     binary=$(program "$SOURCE/tests/runtime/endings.c")
-    capture job "$1" 6 "$binary" global 0
+    TSAN_OPTIONS=halt_on_error=1 capture job "$1" 6 "$binary" global 0
     expect_quiet_success
 }
 
