@@ -128,6 +128,10 @@ static void unescape(struct piece *piece)
 {
     char *out = piece->text;
     for (char *at = piece->text; at < piece->text_end;) {
+        if (*at != '&' && *at != '<' && *at != '\0') {
+            *out++ = *at++;
+            continue;
+        }
         struct match match = {.at = at, .end = piece->text_end};
         if (*at == '&') {
             char byte = match_entity(&match);
