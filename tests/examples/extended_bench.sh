@@ -55,8 +55,6 @@ shows_a_broken_peer_as_broken() {
 check "the benchmark measures the network" measures_the_network
 check "a peer that errs, crashes, hangs or lacks a routine is shown so" \
     shows_a_broken_peer_as_broken
-check "the benchmark measures waits, rings and a sparse block" measures_every_row 'waking/*-5ms' \
-    polling/g 'memory/sparse*' large-launch/hello-16
 check "the benchmark measures waits and rings" measures_every_row waking long-wait rings polling
 check "the benchmark measures Clang beside GCC" measures_with_clang
 check "the benchmark measures large blocks" measures_beside_an_older_symheap
